@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from PIL import Image
 from wsdg.cli import main
 from wsdg.report.findings import collect
-from wsdg.report.review import Review
+from wsdg.review import Review
 from wsdg.sources import Source
 
 CLASSES = ("ant", "bee", "cat")

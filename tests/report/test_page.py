@@ -7,7 +7,7 @@ from scipy import sparse
 from selenium.webdriver import Keys
 from wsdg.report import previews
 from wsdg.report.page import report_html
-from wsdg.report.review import Review, Verdict, read_review
+from wsdg.review import Review, Verdict, read_review
 from wsdg.sources import Skipped
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from report.samples import AWKWARD, findings_of, table_source
 from scipy import sparse
-from wsdg.report.fingerprints import fingerprints
-from wsdg.report.review import Review, Verdict, read_review
+from wsdg.review import Review, Verdict, read_review
+from wsdg.review.fingerprints import fingerprints
 
 CLEAN = "id,review,new_label\nitem0,keep,\nitem1,relabel,cat\nitem2,drop,\n"
 VERDICTS = {0: Verdict("keep"), 1: Verdict("relabel", "cat"), 2: Verdict("drop")}

@@ -5,7 +5,7 @@ import io
 import pandas as pd
 import pytest
 from report.samples import findings_of, table_source
-from wsdg.report.spreadsheet import csv_bytes
+from wsdg.spreadsheet import csv_bytes
 
 
 def written(cell):

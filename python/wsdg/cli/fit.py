@@ -22,7 +22,7 @@ from wsdg.cli.outputs import check_replaceable, csv_signature, write_together
 
 if TYPE_CHECKING:
     from wsdg.report.findings import Findings
-    from wsdg.report.review import Review
+    from wsdg.review import Review
 
 MODEL, LABELS, PAGE = "model.wsdg", "labels.csv", "report.html"
 MODEL_SIGNATURE = "PK"  # a zip archive
@@ -85,7 +85,7 @@ def fit(
     from wsdg import WSDGClassifier, save
     from wsdg.report.findings import COLUMNS, collect
     from wsdg.report.page import SIGNATURE, report_html
-    from wsdg.report.review import Review, read_review
+    from wsdg.review import Review, read_review
 
     signatures = {MODEL: MODEL_SIGNATURE, LABELS: csv_signature(COLUMNS), PAGE: SIGNATURE}
     for name, signature in signatures.items():

@@ -51,7 +51,7 @@ def predict(
     import pandas as pd
 
     from wsdg import load
-    from wsdg.report.spreadsheet import csv_bytes
+    from wsdg.spreadsheet import csv_bytes
 
     check_replaceable(output, csv_signature(COLUMNS), [model_path, origin])
     reader = Reader(**reading)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wsdg.report.review import Review
-from wsdg.report.spreadsheet import FRAGILE, as_text, csv_bytes
+from wsdg.review import Review
 from wsdg.sources import Source
+from wsdg.spreadsheet import FRAGILE, as_text, csv_bytes
 
 COLUMNS = (
     *("id", "label", "quality", "verdict", "suggested", "domain"),

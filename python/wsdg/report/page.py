@@ -10,7 +10,7 @@ import pandas as pd
 
 from wsdg.report.findings import Findings
 from wsdg.report.previews import by_urgency, previews
-from wsdg.report.spreadsheet import FRAGILE
+from wsdg.spreadsheet import FRAGILE
 from wsdg.verdicts import VERDICTS
 
 SIGNATURE = "<!doctype html><!-- wsdg review page -->"

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wsdg.report.fingerprints import fingerprints
-from wsdg.report.spreadsheet import FRAGILE, as_text
+from wsdg.review.fingerprints import fingerprints
 from wsdg.sources import Source, find_column, read_text_table
 from wsdg.sources.source import as_label
+from wsdg.spreadsheet import FRAGILE, as_text
 
 ACTIONS = ("keep", "relabel", "drop")
 
@@ -93,9 +93,16 @@ class Review:
         return gone
 
     def rows(self) -> np.ndarray:
-        """The rows to train on: all but the dropped ones."""
-        dropped = [row for row, verdict in self.verdicts.items() if verdict.action == "drop"]
-        return np.delete(np.arange(len(self.given)), dropped)
+        """The rows to train on: those with a label, given or new, that were not dropped."""
+        usable = np.array([bool(label) for label in self.given])
+        for row, verdict in self.verdicts.items():
+            usable[row] = verdict.action != "drop" and bool(verdict.new_label or self.given[row])
+        return np.flatnonzero(usable)
+
+    def dropped(self) -> np.ndarray:
+        """The rows that a person dropped, in rising order."""
+        rows = [row for row, verdict in self.verdicts.items() if verdict.action == "drop"]
+        return np.array(sorted(rows), dtype=np.intp)
 
     def labels(self) -> np.ndarray:
         """The labels of `rows()`, after relabelling."""
