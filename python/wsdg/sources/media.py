@@ -9,10 +9,11 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
+from wsdg.sources.members import File, Member, size_of
 from wsdg.sources.videos import VIDEO_SUFFIXES, video_frames
 
 if TYPE_CHECKING:
@@ -30,53 +31,77 @@ _ORIENTATION_TAG = 0x0112
 _WARNING_FILTERS = threading.Lock()
 
 
-def is_video(path: Path) -> bool:
+def is_video(path: File) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES
 
 
-def is_media(path: Path) -> bool:
+def is_media(path: File) -> bool:
     """Go by the suffix, or else by the header: crawlers save pictures as `image.php` too."""
     if path.suffix.lower() in PICTURE_SUFFIXES or is_video(path):
         return True
     try:
-        with _open(path):
+        with path.open("rb") as file, _open(file):
             return True
     except Exception:
         return False
 
 
-def open_picture(path: str | os.PathLike[str], at_least: int | None = None) -> Image:
+def open_picture(path: str | os.PathLike[str] | Member, at_least: int | None = None) -> Image:
     """Return a picture, or a video's middle frame, upright and in RGB. See `open_frames`."""
-    return open_frames(Path(path), 1, at_least)[0]
+    return open_frames(path if isinstance(path, Member) else Path(path), 1, at_least)[0]
 
 
-def open_frames(path: Path, count: int, at_least: int | None = None) -> list[Image]:
+def open_frames(path: File, count: int, at_least: int | None = None) -> list[Image]:
     """Return a picture, or up to `count` evenly spaced frames of a video, upright and in RGB.
 
     `at_least` allows cheaper decoding at a reduced size, with both sides still that long.
     An unreadable file raises ValueError with the reason.
     """
-    from PIL import Image, UnidentifiedImageError
-
-    try:
-        if path.stat().st_size == 0:
+    with _giving_reasons():
+        if size_of(path) == 0:
             raise ValueError("the file is empty")
         if is_video(path):
             return video_frames(path, count, at_least, MAX_PIXELS)
-        with _open(path) as picture:
-            if picture.width * picture.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            return [_as_shown(picture, at_least)]
+        with path.open("rb") as file:
+            return [_decode(file, at_least)]
+
+
+def as_picture(item: bytes | Image, at_least: int | None = None) -> Image:
+    """Return a file's bytes, or a Pillow image, as `open_picture` would. `item` is not changed."""
+    with _giving_reasons():
+        if isinstance(item, bytes | bytearray | memoryview):
+            return _decode(io.BytesIO(item), at_least)
+        _check_size(item)
+        return _as_shown(item, at_least)
+
+
+@contextmanager
+def _giving_reasons() -> Iterator[None]:
+    from PIL import Image
+
+    try:
+        yield
     except ImportError:
         raise
     except Image.DecompressionBombError:
         raise ValueError(f"more than {MAX_PIXELS:,} pixels") from None
-    except UnidentifiedImageError:
-        raise ValueError(_what_it_is(path)) from None
     except MemoryError:
         raise ValueError("too large to decode in the memory that is free") from None
     except Exception as error:  # On damaged data, decoders raise nearly every kind of error.
         raise ValueError(getattr(error, "strerror", None) or str(error) or "damaged") from error
+
+
+def _decode(file: IO[bytes], at_least: int | None) -> Image:
+    with _open(file) as picture:
+        _check_size(picture)
+        if at_least:
+            picture.draft(None, (at_least, at_least))
+        return _as_shown(picture, at_least)
+
+
+def _check_size(picture: Image) -> None:
+    if picture.width * picture.height > MAX_PIXELS:
+        raise ValueError(f"more than {MAX_PIXELS:,} pixels")
 
 
 @contextmanager
@@ -87,17 +112,19 @@ def _quietly() -> Iterator[None]:
         yield
 
 
-def _open(path: Path) -> Image:
-    from PIL import Image
+def _open(file: IO[bytes]) -> Image:
+    from PIL import Image, UnidentifiedImageError
 
+    start = file.read(256)
     Image.init()
-    with _quietly():
-        return Image.open(path, formats=[name for name in _FORMATS if name in Image.OPEN])
+    try:
+        with _quietly():
+            return Image.open(file, formats=[name for name in _FORMATS if name in Image.OPEN])
+    except UnidentifiedImageError:
+        raise ValueError(_what_it_is(start)) from None
 
 
-def _what_it_is(path: Path) -> str:
-    with path.open("rb") as file:
-        start = file.read(256)
+def _what_it_is(start: bytes) -> str:
     if start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
         return "a web page or other markup, not a picture"
     if start[4:11] == b"ftyphei":
@@ -108,8 +135,6 @@ def _what_it_is(path: Path) -> str:
 def _as_shown(picture: Image, at_least: int | None) -> Image:
     from PIL.Image import Transpose
 
-    if at_least:
-        picture.draft(None, (at_least, at_least))
     picture.load()  # Only decoding finds a file that was cut short.
     orientation = None
     with _quietly(), suppress(Exception):  # Viewers show a picture whose EXIF is damaged.

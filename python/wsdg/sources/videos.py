@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wsdg.sources.extras import import_extra
+from wsdg.sources.members import File
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -22,7 +22,7 @@ VIDEO_SUFFIXES = (
 _CONTAINERS = "mov,matroska,avi,mpeg,mpegvideo,mpegts,flv,asf,ogg,gif"
 
 
-def video_frames(path: Path, count: int, at_least: int | None, max_pixels: int) -> list[Image]:
+def video_frames(path: File, count: int, at_least: int | None, max_pixels: int) -> list[Image]:
     """Return the middle frame of each of `count` equal parts, or every frame of a shorter video.
 
     Headers often lack the length or misstate it, and seeking is inexact in several containers.
@@ -52,12 +52,18 @@ def video_frames(path: Path, count: int, at_least: int | None, max_pixels: int) 
 
 
 @contextmanager
-def _video_stream(path: Path, max_pixels: int) -> Iterator[Any]:
+def _video_stream(path: File, max_pixels: int) -> Iterator[Any]:
+    with path.open("rb") as file, _stream_of(file, max_pixels) as stream:
+        yield stream
+
+
+@contextmanager
+def _stream_of(file: Any, max_pixels: int) -> Iterator[Any]:
     av = import_extra("av", "video")
     limit = {"max_pixels": str(max_pixels)}
     try:
         container = av.open(
-            f"file:{path}",
+            file,
             options=limit,
             container_options={"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"},
         )
