@@ -1,5 +1,8 @@
-"""Turn pictures and videos into features with a pretrained encoder."""
+"""Turn pictures, videos and prompts into features with pretrained encoders."""
 
-from wsdg.embedding.pipeline import DEFAULT_ENCODER, Embedding, embed
+from wsdg.embedding.items import embed_items
+from wsdg.embedding.pipeline import Embedding, embed
+from wsdg.embedding.record import DEFAULT_ENCODER
+from wsdg.embedding.text import TextHalf, text_half
 
-__all__ = ["DEFAULT_ENCODER", "Embedding", "embed"]
+__all__ = ["DEFAULT_ENCODER", "Embedding", "TextHalf", "embed", "embed_items", "text_half"]

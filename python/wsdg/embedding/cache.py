@@ -24,7 +24,8 @@ class Cache:
     A cache that cannot be read or written never stops a run. `trouble` then says what happened.
     """
 
-    def __init__(self, folder: Path, encoder_key: str) -> None:
+    def __init__(self, folder: Path, encoder_key: str, dtype: str = "<f4") -> None:
+        self.dtype = dtype
         self.path = folder / f"{encoder_key}.sqlite"
         self.trouble: str | None = None
 
@@ -37,12 +38,12 @@ class Cache:
                     marks = ",".join("?" * len(some))
                     query = f"SELECT key, vector FROM features WHERE key IN ({marks})"
                     for key, vector in database.execute(query, some).fetchall():
-                        yield key, np.frombuffer(vector, "<f4")
+                        yield key, np.frombuffer(vector, self.dtype)
         except (OSError, sqlite3.Error) as error:
             self._note(error)
 
     def put(self, entries: Sequence[tuple[bytes, np.ndarray]]) -> None:
-        rows = [(key, vector.astype("<f4").tobytes()) for key, vector in entries]
+        rows = [(key, vector.astype(self.dtype).tobytes()) for key, vector in entries]
         try:
             with self._open() as database:
                 database.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", rows)

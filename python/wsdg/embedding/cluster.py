@@ -1,14 +1,12 @@
 """Run the encoder on the workers of a Dask cluster."""
 
 import logging
-import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
-from wsdg.embedding.encoder import Encoder
+from wsdg.embedding.encoder import kept_encoder
 from wsdg.embedding.files import File, Outcome
 from wsdg.embedding.record import Record
 from wsdg.sources.extras import import_extra
@@ -16,9 +14,6 @@ from wsdg.sources.extras import import_extra
 _MOST_FILES_PER_TASK = 256
 _TASKS_PER_THREAD = 2  # One runs and one waits, so neither the scheduler nor a worker fills up.
 _RECOUNT_SECONDS = 5
-
-_loading = threading.Lock()
-_encoder = lru_cache(maxsize=1)(Encoder)
 
 
 def embed_on_cluster(
@@ -93,6 +88,5 @@ def _embed_task(job: _Job) -> list[Outcome]:
         raise ValueError(
             f"A worker cannot see {job.files[0].path}. Workers need the files at the same paths."
         )
-    with _loading:
-        encoder = _encoder(job.record)
+    encoder = kept_encoder(job.record)
     return [outcome for batch in encoder.embed(job.files) for outcome in batch]

@@ -1,123 +1,121 @@
-"""Run a pretrained encoder over files on this machine."""
+"""Run a record's networks over pictures and videos on this machine."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from wsdg.ahead import map_ahead
 from wsdg.embedding.files import File, Outcome, digest_of
-from wsdg.embedding.record import Record
-from wsdg.sources.extras import import_extra
+from wsdg.embedding.networks import picture_network
+from wsdg.embedding.record import VIDEO_FRAMES, Record
+from wsdg.embedding.runtime import usable_cores
 from wsdg.sources.media import open_frames
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+Item = TypeVar("Item")
+# For each network, an item's inputs (one for each frame), or else its features.
+Work = list[list[np.ndarray] | np.ndarray]
+
 # Scaling the short side of a 1 x 10,000 divider line to the input size would take gigabytes.
 _MAX_ASPECT_RATIO = 20
 _MAX_DECODING_THREADS = 16
+_LEAST_BATCH = 8
+
+_loading = threading.Lock()
 
 
 class Encoder:
-    """A model with its own preprocessing, on the GPU if there is one."""
+    """One or more networks, which share the decoding of each file.
 
-    def __init__(self, record: Record) -> None:
-        self._torch = torch = import_extra("torch", "vision")
-        transformers = import_extra("transformers", "vision")
-        folder = record.folder()
-        safely = {"local_files_only": True, "trust_remote_code": False}
-        try:
-            with _quietly(transformers.logging):
-                # The Pillow backend gives the same pixels with or without torchvision installed.
-                self.processor = transformers.AutoImageProcessor.from_pretrained(
-                    folder, backend="pil", **safely
-                )
-                model, loading = transformers.AutoModel.from_pretrained(
-                    folder,
-                    dtype=torch.float32,
-                    attn_implementation=None,  # config.json could name a kernel to download
-                    output_loading_info=True,
-                    **safely,
-                )
-        except Exception as error:
-            cause = str(error).strip().partition("\n")[0]
-            if "trust_remote_code" in str(error):
-                cause = "it brings its own code, which wsdg never runs."
-            raise ValueError(f"Cannot load the encoder {record.name}: {cause}") from error
-        # transformers fills missing weights at random. A classifier's checkpoint has no pooler.
-        missing = sorted(loading["missing_keys"])
-        self._has_pooler = not any("pooler" in name for name in missing)
-        if needed := [
-            name for name in missing if "pooler" not in name and "mask_token" not in name
-        ]:
-            raise ValueError(f"The encoder {record.name} lacks weights, such as {needed[0]}.")
+    With `streams`, that many threads each decode a file and run it on a core of their own. With
+    one stream, all cores work on one picture, which answers sooner.
+    """
 
-        has_cuda, has_mps = torch.cuda.is_available(), torch.backends.mps.is_available()
-        self.device = "cuda" if has_cuda else "mps" if has_mps else "cpu"
-        self.batch_size = 8 if self.device == "cpu" else 64
-        self.model = model.to(self.device).eval()
-        self.record = record
+    def __init__(self, record: Record, streams: int = 1) -> None:
+        self.networks = [picture_network(part.checkpoint(), streams) for part in record.parts]
+        batch_size = max(network.batch_size for network in self.networks)
+        self._batch_size = max(batch_size, _LEAST_BATCH)
+        self._threads = streams if batch_size == 1 else min(usable_cores(), _MAX_DECODING_THREADS)
         # Decoding at twice the input size is close to decoding in full, and far cheaper.
-        sides = [side for side in dict(self.processor.size or {}).values() if side]
-        self._decoded_side = 2 * max(sides) if sides and self.processor.do_resize else None
+        sides = [network.side or 0 for network in self.networks]
+        self.decoded_side = 2 * max(sides) if all(sides) else None
 
     def embed(self, files: Iterable[File]) -> Iterator[list[Outcome]]:
-        """Yield the outcomes a batch at a time, while threads decode the next files."""
-        cores = self._torch.get_num_threads() if self.device == "cpu" else os.cpu_count() or 1
-        threads = min(cores, _MAX_DECODING_THREADS)
-        batch: list[Outcome] = []
-        size = 0
-        for file, pixels in map_ahead(self._prepare, files, threads, self.batch_size + threads):
-            batch.append((file, pixels))
-            size += 1 if isinstance(pixels, str) else len(pixels)
-            if size >= self.batch_size:
-                yield self._embed_batch(batch)
+        """Yield the outcomes a batch at a time, in order."""
+        return self.map(self._decode, files)
+
+    def map(
+        self, decode: Callable[[Item], Sequence[Image] | str], items: Iterable[Item]
+    ) -> Iterator[list[tuple[Item, np.ndarray | str]]]:
+        """`decode` gives an item's frames, or the reason why it has none."""
+
+        def start(item: Item) -> tuple[Item, Work | str]:
+            frames = decode(item)
+            return item, frames if isinstance(frames, str) else self._start(frames)
+
+        batch, size = [], 0
+        for item, work in map_ahead(start, items, self._threads, self._batch_size + self._threads):
+            batch.append((item, work))
+            size += max(len(part) if isinstance(part, list) else 1 for part in work or [None])
+            if size >= self._batch_size:
+                yield self._finish(batch)
                 batch, size = [], 0
         if batch:
-            yield self._embed_batch(batch)
+            yield self._finish(batch)
 
-    def _prepare(self, file: File) -> Outcome:
-        """Return the file with its (frames, 3, height, width) input, or with a reason."""
+    def _decode(self, file: File) -> Sequence[Image] | str:
         try:
-            frames = open_frames(file.path, self.record.video_frames, self._decoded_side)
+            frames = open_frames(file.path, VIDEO_FRAMES, self.decoded_side)
             if digest_of(file.path) != file.digest:  # The cache must not pair old with new.
-                return file, "the file changed while it was being read"
+                return "the file changed while it was being read"
         except (ValueError, OSError) as error:
-            return file, str(error)
+            return str(error)
+        return frames
+
+    def _start(self, frames: Sequence[Image]) -> Work:
         frames = [_not_too_thin(frame) for frame in frames]
-        return file, self.processor(images=frames, return_tensors="np")["pixel_values"]
+        work: Work = []
+        for network in self.networks:
+            inputs = [network.prepare(frame) for frame in frames]
+            work.append(network.forward(inputs).mean(axis=0) if network.batch_size == 1 else inputs)
+        return work
 
-    def _embed_batch(self, batch: list[Outcome]) -> list[Outcome]:
-        inputs = [pixels for _, pixels in batch if not isinstance(pixels, str)]
-        if len({pixels.shape[1:] for pixels in inputs}) == 1:
-            ends = np.cumsum([len(pixels) for pixels in inputs])
-            outputs = iter(np.split(self.forward(np.concatenate(inputs)), ends[:-1]))
-        else:  # Some encoders take each picture in its own shape.
-            outputs = map(self.forward, inputs)
-        return [
-            (file, pixels if isinstance(pixels, str) else next(outputs).mean(axis=0))
-            for file, pixels in batch
-        ]
+    def _finish(self, batch: list[tuple[Item, Work | str]]) -> list[tuple[Item, np.ndarray | str]]:
+        """Run the networks that wait for a batch, and join each item's features."""
+        started = [work for _, work in batch if not isinstance(work, str)]
+        for n, network in enumerate(self.networks):
+            if started and network.batch_size > 1:
+                rows = network.forward([pixels for work in started for pixels in work[n]])
+                ends = np.cumsum([len(work[n]) for work in started])
+                for work, frames in zip(started, np.split(rows, ends[:-1]), strict=True):
+                    work[n] = frames.mean(axis=0)
+        return [(item, work if isinstance(work, str) else _joined(work)) for item, work in batch]
 
-    def forward(self, pixels: np.ndarray) -> np.ndarray:
-        """Return a row of features for each preprocessed picture."""
-        # A model of both text and images, like CLIP, has a method for images alone.
-        run = getattr(self.model, "get_image_features", self.model)
-        with self._torch.inference_mode():
-            output = run(pixel_values=self._torch.from_numpy(pixels).to(self.device))
-        pooled = getattr(output, "pooler_output", None)
-        if pooled is None or not self._has_pooler:
-            hidden = output.last_hidden_state
-            if hidden.ndim == 4:  # (pictures, channels, height, width)
-                pooled = hidden.mean(dim=(2, 3))
-            else:  # (pictures, tokens, channels). A pooler would have read the class token.
-                pooled = hidden.mean(dim=1) if self._has_pooler else hidden[:, 0]
-        return pooled.flatten(1).cpu().numpy()
+
+def kept_encoder(record: Record, streams: int = 1) -> Encoder:
+    """Return an encoder that stays loaded for the next call."""
+    with _loading:
+        return _kept(record, streams)
+
+
+_kept = lru_cache(maxsize=2)(Encoder)
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
+    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), np.float32(1e-30))
+
+
+def _joined(work: Work) -> np.ndarray:
+    """Several encoders' features each have unit length, so that they weigh alike."""
+    parts = [np.asarray(part) for part in work]
+    return parts[0] if len(parts) == 1 else np.concatenate([unit(part) for part in parts])
 
 
 def _not_too_thin(picture: Image) -> Image:
@@ -127,18 +125,3 @@ def _not_too_thin(picture: Image) -> Image:
     width, height = (min(side, longest) for side in picture.size)
     left, top = (picture.width - width) // 2, (picture.height - height) // 2
     return picture.crop((left, top, left + width, top + height))
-
-
-@contextmanager
-def _quietly(logging: Any) -> Iterator[None]:
-    """Hide the progress bar and the report of unused weights that loading prints."""
-    level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    if had_bars:
-        logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
-        if had_bars:
-            logging.enable_progress_bar()

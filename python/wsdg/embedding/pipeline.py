@@ -1,9 +1,9 @@
 """From a source's files to its features, through the cache."""
 
 import os
-from collections.abc import Generator, Mapping
+from collections.abc import Generator
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,11 @@ from wsdg.embedding.cache import Cache, default_folder
 from wsdg.embedding.cluster import embed_on_cluster
 from wsdg.embedding.encoder import Encoder
 from wsdg.embedding.files import File, Outcome, digest_of
-from wsdg.embedding.record import Record
+from wsdg.embedding.record import DEFAULT_ENCODER, EncoderLike, Record
+from wsdg.embedding.runtime import usable_cores
 from wsdg.sources.extras import import_extra
 from wsdg.sources.media import is_video, open_picture
 from wsdg.sources.source import Skipped, Source
-
-DEFAULT_ENCODER = "facebook/dinov2-small"
 
 _READING_THREADS = 8
 _FILES_PER_READ = 64
@@ -37,7 +36,7 @@ class Embedding:
 
 def embed(
     source: Source,
-    encoder: str | os.PathLike[str] | Mapping[str, Any] = DEFAULT_ENCODER,
+    encoder: EncoderLike = DEFAULT_ENCODER,
     *,
     cache: str | os.PathLike[str] | None = None,
     scheduler: str | None = None,
@@ -45,8 +44,9 @@ def embed(
 ) -> Embedding:
     """Give each picture or video of `source` a row of float32 features.
 
-    `encoder` is a name on Hugging Face, a folder, or an earlier result's `record`. `cache` is the
-    folder that keeps finished features. `scheduler` is the address of a Dask cluster to embed on.
+    `encoder` is a name on Hugging Face, a folder, or an earlier result's `record`. "A+B" puts two
+    encoders' features side by side, each of unit length. `cache` is the folder that keeps finished
+    features. `scheduler` is the address of a Dask cluster to embed on.
     """
     from tqdm import tqdm
 
@@ -95,7 +95,7 @@ def embed(
         notes=source.notes + ([store.trouble] if store.trouble else []),
     )
     n_cached = int(cached[rows].sum())
-    return Embedding(embedded, asdict(record), len(rows) - n_cached, n_cached)
+    return Embedding(embedded, record.as_dict(), len(rows) - n_cached, n_cached)
 
 
 class _Table:
@@ -169,5 +169,6 @@ def _compute(
         if scheduler:
             yield from embed_on_cluster(record, files[position:], scheduler)
         else:
-            yield from Encoder(record).embed(files[position:])
+            streams = min(usable_cores(), len(files) - position)
+            yield from Encoder(record, streams).embed(files[position:])
         return
