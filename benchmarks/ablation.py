@@ -16,7 +16,7 @@ from joblib import Parallel, delayed
 from scoreboard import score_model, summary
 from tasks import Task, data_sets, tasks
 from wsdg import WSDGClassifier
-from wsdg.selection.ridge import Rule
+from wsdg.held_out.ridge import Rule
 
 # name: (the estimator's settings, what to replace inside wsdg)
 VARIANTS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {

@@ -17,7 +17,7 @@ from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
 from sklearn.preprocessing import KernelCenterer, normalize
 from tasks import Task, data_sets, tasks
 from wsdg import LatentDomains
-from wsdg.selection import class_posteriors
+from wsdg.held_out import class_posteriors
 
 KERNELS = ((linear_kernel, 1.5), (lambda A, B: rbf_kernel(A, B, gamma=1.0), 0.3))
 Fit = Callable[[np.ndarray, np.ndarray, float, np.ndarray], np.ndarray]

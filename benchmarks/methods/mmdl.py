@@ -12,7 +12,7 @@ trains another SVM on them; a row here is one vector, so its score is its best c
 
 import numpy as np
 from scipy.special import log_expit
-from wsdg.solvers.margin import solve_margin
+from wsdg.published.margin import solve_margin
 
 from methods.problem import (
     BAG_SIZE,

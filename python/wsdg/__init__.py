@@ -6,15 +6,29 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from wsdg.classifier import WSDGClassifier
     from wsdg.domains import LatentDomains
+    from wsdg.published.estimator import PublishedClassifier
     from wsdg.storage import load, save
+    from wsdg.workflow.fitting import fit
+    from wsdg.workflow.predicting import predict
 
-__all__ = ["LatentDomains", "WSDGClassifier", "load", "save"]
+__all__ = [
+    "LatentDomains",
+    "PublishedClassifier",
+    "WSDGClassifier",
+    "fit",
+    "load",
+    "predict",
+    "save",
+]
 
 # Imported on first use, so that `wsdg --help` does not wait for scikit-learn.
 _HOMES = {
     "LatentDomains": "wsdg.domains",
     "WSDGClassifier": "wsdg.classifier",
+    "PublishedClassifier": "wsdg.published.estimator",
+    "fit": "wsdg.workflow.fitting",
     "load": "wsdg.storage",
+    "predict": "wsdg.workflow.predicting",
     "save": "wsdg.storage",
 }
 

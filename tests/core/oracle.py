@@ -7,7 +7,7 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 from wsdg import _core
-from wsdg.solvers.margin import Privileged, solve_margin
+from wsdg.published.margin import Privileged, solve_margin
 
 FORMS = ["dense", "sparse", "kernel"]
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.svm import LinearSVC
-from wsdg.solvers import margin
+from wsdg.published import margin
 
 
 def weights_of(solution, case, form):

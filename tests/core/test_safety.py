@@ -10,7 +10,7 @@ import pytest
 from core.oracle import FORMS, Case, random_case
 from scipy import sparse
 from wsdg import _core
-from wsdg.solvers.margin import Privileged
+from wsdg.published.margin import Privileged
 
 CASE = random_case(0, sizes=[5, 4, 3, 5, 1, 2])
 N = len(CASE.X)

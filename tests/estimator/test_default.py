@@ -8,7 +8,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import LinearSVC
 from wsdg import WSDGClassifier
 from wsdg.classifier import NoSignalWarning
-from wsdg.selection import spaces
+from wsdg.held_out import spaces
 
 
 def verdicts(model):
@@ -167,7 +167,6 @@ def test_given_settings_are_respected():
     )
     assert fit(n_domains=3).domain_probabilities_.shape == (300, 3)
     assert fit(C1=0.01).objective_ > 2 * fit(C1=10).objective_
-    assert fit(C2=0.5).coef_.shape == (4, 2, 24)
     line = np.linspace(data.X[0], data.X[1], 3)
     scores = fit(kernel="linear", gamma=1).decision_function(line)
     np.testing.assert_allclose(scores[1], scores.mean(axis=0), atol=1e-8)

@@ -99,7 +99,7 @@ def test_a_read_only_memory_map_stays_unchanged_and_single_precision(make, dtype
     np.save(tmp_path / "X.npy", (DATA.X * 4).astype(dtype))
     X = np.load(tmp_path / "X.npy", mmap_mode="r")
     model = make().fit(X, DATA.given)
-    assert all(head.coef.dtype == np.float32 for head in model.scorer_.heads)
+    assert all(term.coef.dtype == np.float32 for term in model.decision_.terms)
     assert model.score(DATA.X_test * 4, DATA.y_test) > 0.8
     np.testing.assert_array_equal(X, (DATA.X * 4).astype(dtype))
 

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_info
-from wsdg import WSDGClassifier
+from wsdg import PublishedClassifier, WSDGClassifier
 
 DATA = crawl()
 both = pytest.mark.parametrize("make", [WSDGClassifier, WSDGClassifier.published])
@@ -26,7 +26,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and POSIX
 def exceptions(model):
     reason = "Repeating a row changes which rows share a bag of five; weighting it does not."
     checks = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
-    return dict.fromkeys(checks, reason) if model.selection == "planes" else {}
+    return dict.fromkeys(checks, reason) if isinstance(model, PublishedClassifier) else {}
 
 
 @pytest.mark.filterwarnings("ignore::wsdg.classifier.NoSignalWarning")

@@ -10,8 +10,8 @@ from wsdg.features.basis import Basis
 from wsdg.features.blocks import WIDE
 from wsdg.features.rows import Rows
 from wsdg.features.scaling import describe_columns
-from wsdg.selection.noise import _Likelihood, fit_noise
-from wsdg.selection.ridge import Ridge, Rule, measure
+from wsdg.held_out.noise import _Likelihood, fit_noise
+from wsdg.held_out.ridge import Ridge, Rule, measure
 
 SHAPES = [(40, 6, "linear"), (20, 35, "linear"), (30, 4, "rbf")]
 
@@ -61,7 +61,7 @@ def test_held_out_scores_and_echoes_match_refits_without_the_row(shape):
         influence = design[row] @ smoother - others / others.sum()
         np.testing.assert_allclose(held_out[row], influence @ targets, atol=1e-8)
         echo = np.sqrt(weights[row] * (influence**2 / weights).sum())
-        assert ridge.echoes[0, row] == pytest.approx(echo, abs=1e-5)
+        assert ridge.influence[0, row] == pytest.approx(echo, abs=1e-5)
 
 
 def test_the_chosen_penalty_minimises_generalised_cross_validation():

@@ -75,8 +75,8 @@ def test_files_of_format_1_still_open(kind):
 
 
 def test_a_newer_or_foreign_file_is_refused(path):
-    with pytest.raises(ValueError, match="format 2, from a newer wsdg"):
-        wsdg.load(rewrite(path, lambda manifest, _: manifest.update(version=2)))
+    with pytest.raises(ValueError, match="format 3, from a newer wsdg"):
+        wsdg.load(rewrite(path, lambda manifest, _: manifest.update(version=3)))
     with pytest.raises(ValueError, match="not a wsdg model"):
         wsdg.load(rewrite(path, lambda manifest, _: manifest.update(format="other")))
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from wsdg.cli.console import counted, say
+from wsdg.cli.console import say
+from wsdg.messages import counted
 
 if TYPE_CHECKING:
     import numpy as np

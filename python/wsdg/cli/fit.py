@@ -2,30 +2,18 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from wsdg.cli.console import counted, remark, say
-from wsdg.cli.inputs import (
-    EXISTING,
-    EXISTING_FILE,
-    Reader,
-    label_option,
-    list_skipped,
-    reading_options,
-)
-from wsdg.cli.outputs import check_replaceable, csv_signature, write_together
+from wsdg.cli.console import say
+from wsdg.cli.inputs import EXISTING, EXISTING_FILE, label_option, reading_options
+from wsdg.messages import counted
+from wsdg.outputs import LABELS, MODEL, PAGE
 
 if TYPE_CHECKING:
     from wsdg.report.findings import Findings
-    from wsdg.review import Review
-
-MODEL, LABELS, PAGE = "model.wsdg", "labels.csv", "report.html"
-MODEL_SIGNATURE = "PK"  # a zip archive
 
 
 @click.command()
@@ -57,21 +45,7 @@ MODEL_SIGNATURE = "PK"  # a zip archive
 @click.option("--seed", metavar="N", type=click.IntRange(0, 2**32 - 1), help="The random seed.")
 @click.option("-j", "--jobs", metavar="N", type=click.IntRange(1), help="Threads for training.")
 @reading_options
-def fit(
-    origin: Path,
-    output: Path,
-    label: str | None,
-    text: str | None,
-    no_text: bool,
-    reviewed: tuple[Path, ...],
-    target: Path | None,
-    encoder: str | None,
-    domains: int | None,
-    kernel: str | None,
-    seed: int | None,
-    jobs: int | None,
-    **reading: Any,
-) -> None:
+def fit(origin: Path, output: Path, **options: Any) -> None:
     """Train on labels that may be wrong, and report the suspects.
 
     SOURCE is a folder with a subfolder of pictures or videos for each class; a table (CSV, TSV,
@@ -82,88 +56,9 @@ def fit(
       wsdg fit products.csv --label category --id sku --text title -o out/
       wsdg fit photos/ -o out/ --reviewed photos-review.csv
     """
-    from wsdg import WSDGClassifier, save
-    from wsdg.report.findings import COLUMNS, collect
-    from wsdg.report.page import SIGNATURE, report_html
-    from wsdg.review import Review, read_review
+    import wsdg
 
-    signatures = {MODEL: MODEL_SIGNATURE, LABELS: csv_signature(COLUMNS), PAGE: SIGNATURE}
-    for name, signature in signatures.items():
-        check_replaceable(output / name, signature, [origin, target, *reviewed])
-    reader = Reader(**reading)
-    reviews = [(path, read_review(path)) for path in reviewed]
-    source = reader.load(origin, label=label, text=text)
-    _check_classes(source.labels or [], f"{origin} has")
-    if encoder and source.features is not None:
-        raise ValueError(f"--encoder is for pictures and videos, and {origin} holds features.")
-    output.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made fails before the work
-
-    source, record = reader.embed(source, encoder)
-    list_skipped(source, limit=5)
-    metadata: dict[str, Any] = {"encoder": record, "columns": source.columns}
-    metadata |= _names(origin, label=label, id=reading["id"])
-    review = Review(source)
-    for path, entries in reviews:
-        if gone := review.pin(entries, path):
-            remark(f"{path}: {counted(len(gone), 'item')} no longer there, such as {gone[0]}.")
-    _check_classes(review.labels(), "After skipped files and verdicts, there is")
-    unlabelled = None
-    if target:
-        width = source.features.shape[1]
-        unlabelled = reader.load_like(target, metadata, width, labelled=False, id=None, ignore=())
-
-    reader.note(f"Training on {counted(len(review.rows()), 'item')}.")
-    settings = {"n_domains": domains, "kernel": kernel, "random_state": seed, "n_jobs": jobs}
-    model = WSDGClassifier()
-    model.set_params(**{name: value for name, value in settings.items() if value is not None})
-    _train(model, review, use_text=not no_text)
-    if (source.captions or source.privileged is not None) and not no_text:
-        reader.note("Used the captions." if model.used_text_ else "The captions added nothing.")
-    findings = collect(model, review)
-    if unlabelled is not None:
-        model = model.adapt(unlabelled.features)
-        items = counted(len(unlabelled), "item")
-        if model.adaptation_ is not None and model.adaptation_.projection.any():
-            reader.note(f"Adapted to {items}.")
-        else:
-            reader.note(f"Not adapted to {items}: too few, or like the training items.")
-    model.metadata_ = metadata
-
-    write_together(
-        {
-            output / MODEL: lambda path: save(model, path),
-            output / LABELS: lambda path: path.write_bytes(findings.labels_csv()),
-            output / PAGE: lambda path: path.write_bytes(report_html(findings, origin, output)),
-        }
-    )
-    _summarise(findings, output)
-
-
-def _names(origin: Path, **names: str | None) -> dict[str, str | None]:
-    """The columns or arrays to look for again. A file of labels or ids fits only these items."""
-    from wsdg.sources.arrays import ARRAY_SUFFIXES
-
-    suffix = origin.suffix.lower()
-    if suffix in ARRAY_SUFFIXES:
-        names = {role: name for role, name in names.items() if name and not Path(name).is_file()}
-    return {"format": suffix, **names}
-
-
-def _check_classes(labels: Iterable[str], subject: str) -> None:
-    classes = set(labels)
-    if len(classes) < 2:
-        found = f"only one class, {classes.pop()!r}" if classes else "no item"
-        raise ValueError(f"{subject} {found}. Training needs two classes or more.")
-
-
-def _train(model: Any, review: Review, use_text: bool) -> None:
-    from wsdg.classifier import NoSignalWarning
-
-    warnings.simplefilter("ignore", NoSignalWarning)  # the summary and the page say it
-    source = review.source
-    kept = source if len(review.rows()) == len(source) else source.take(review.rows())
-    privileged = (kept.captions or kept.privileged) if use_text else None
-    model.fit(kept.features, review.labels(), privileged=privileged, verified=review.verified())
+    _summarise(wsdg.fit(origin, output=output, **options).findings, output)
 
 
 def _summarise(findings: Findings, output: Path) -> None:
@@ -179,11 +74,6 @@ def _summarise(findings: Findings, output: Path) -> None:
         say(
             f"Your review: {reviews.get('keep', 0):,} kept, "
             f"{reviews.get('relabel', 0):,} relabelled, {reviews.get('drop', 0):,} dropped."
-        )
-    if not findings.found_signal:
-        remark(
-            "Warning: the model found no signal. It predicts these labels no better than chance, "
-            "or has too few items to tell. Do not rely on its verdicts or its predictions."
         )
     say(f"  {output / PAGE}  open in a browser to review the suspects")
     say(f"  {output / LABELS}   every item, worst first")

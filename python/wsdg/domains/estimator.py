@@ -19,7 +19,7 @@ from wsdg.domains.learnability import domainwise_accuracy
 from wsdg.features.rows import Rows
 from wsdg.features.scaling import Scaler, describe_columns
 from wsdg.features.threads import threads
-from wsdg.selection import class_posteriors
+from wsdg.held_out import class_posteriors
 
 MAX_KERNEL_ROWS = 10_000
 FEATURES: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}

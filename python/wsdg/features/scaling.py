@@ -54,7 +54,7 @@ class Columns:
 
     centre: np.ndarray
     deviation: np.ndarray
-    reach: np.ndarray
+    magnitude: np.ndarray
     """The fourth root of the fourth moment. It is as free of units as the standard deviation, but
     does not blow up a column that is nearly always zero."""
     fences: np.ndarray | None
@@ -64,9 +64,9 @@ class Columns:
         return Scaler(self.centre, np.ones_like(self.centre))
 
     def scaler(self, power: float = 1.0) -> Scaler:
-        """Divides each column by its reach to `power`, then all so that ‖u‖² has a mean of 1."""
-        varies = self.reach > 0
-        scale = varies / np.where(varies, self.reach, 1) ** power
+        """Divides each column by its magnitude to `power`, then all so that ‖u‖² has a mean of 1."""
+        varies = self.magnitude > 0
+        scale = varies / np.where(varies, self.magnitude, 1) ** power
         scale /= np.linalg.norm(self.deviation * scale) or 1.0
         softness = LENGTH_COLUMNS / max(int(varies.sum()), 1)
         bounds = None if self.fences is None else self.fences - self.centre
@@ -82,10 +82,10 @@ def describe_columns(X: Any, index: np.ndarray, weights: np.ndarray) -> Columns:
         glimpse = X[index[:: len(index) // GLIMPSE_ROWS + 1]].astype(dtype)
         origin = np.median(glimpse, axis=0)
         unit, powers = _dense_powers(X, index, shares, origin, np.inf)
-        reach = _cut_offs(glimpse - origin, unit) if X.shape[1] <= WIDE else np.inf
-        if np.isfinite(reach).any():
-            unit, powers = _dense_powers(X, index, shares, origin, reach)
-            fences = np.array([origin - reach, origin + reach])
+        cut_off = _cut_offs(glimpse - origin, unit) if X.shape[1] <= WIDE else np.inf
+        if np.isfinite(cut_off).any():
+            unit, powers = _dense_powers(X, index, shares, origin, cut_off)
+            fences = np.array([origin - cut_off, origin + cut_off])
     m1, m2, m3, m4 = powers
     second = np.maximum(m2 - m1**2, 0)
     fourth = np.maximum(m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4, second**2)
@@ -111,7 +111,7 @@ def _cut_offs(offsets: np.ndarray, largest: np.ndarray) -> np.ndarray:
 
 
 def _dense_powers(
-    X: Any, index: np.ndarray, shares: np.ndarray, origin: np.ndarray, reach: Any
+    X: Any, index: np.ndarray, shares: np.ndarray, origin: np.ndarray, cut_off: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each column's largest deviation, and the first four moments in units of it, which neither
     overflow nor cancel."""
@@ -119,8 +119,8 @@ def _dense_powers(
 
     def moments(block: slice) -> tuple[np.ndarray, np.ndarray]:
         offsets = X[index[block]] - origin
-        if np.ndim(reach):
-            np.clip(offsets, -reach, reach, out=offsets)
+        if np.ndim(cut_off):
+            np.clip(offsets, -cut_off, cut_off, out=offsets)
         largest = np.maximum(np.abs(offsets).max(axis=0), tiny)
         offsets /= largest
         squares, weights = offsets * offsets, shares[block].astype(origin.dtype)

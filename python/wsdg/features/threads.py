@@ -5,10 +5,11 @@ serial. Fixed blocks, combined in order, give the same bits for any `n_jobs`. Th
 for each call, so a forked child inherits none.
 """
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -21,28 +22,62 @@ _workers: ContextVar[int] = ContextVar("workers", default=1)
 
 
 class _SerialBlas:
-    """The limit is the whole process's: the first caller in sets it, and the last out lifts it."""
+    """Holds BLAS to one thread for as long as any caller is inside.
+
+    OpenBLAS has one limit for the whole process, and threadpoolctl lets only the thread that set
+    it lift it. Callers leave in any order, so a thread of its own sets and lifts the limit.
+    """
 
     def __init__(self) -> None:
-        self._lock, self._callers = threading.Lock(), 0
+        self._lock = threading.Lock()
         self._libraries: Any = None
+        self._callers: set[ExitStack] = set()
+        if hasattr(os, "register_at_fork"):
+            hooks = {"before": self._lock.acquire, "after_in_parent": self._lock.release}
+            os.register_at_fork(**hooks, after_in_child=self._after_fork)
 
-    def __enter__(self) -> int:
-        """The number of threads that BLAS had."""
-        with self._lock:
-            if not self._callers:
-                self._libraries = self._libraries or ThreadpoolController().select(user_api="blas")
-                counts = [library["num_threads"] for library in self._libraries.info()]
-                self._usual = min(counts, default=effective_n_jobs(-1))
-                self._limit = self._libraries.limit(limits=1)
-            self._callers += 1
-            return self._usual
+    @contextmanager
+    def __call__(self) -> Iterator[int]:
+        """Yields the number of threads that BLAS had."""
+        caller = ExitStack()
+        try:
+            with self._lock:
+                self._callers.add(caller)
+                if len(self._callers) == 1:
+                    self._start()
+                # For a limit that is each thread's own, or that this thread already controls.
+                caller.enter_context(self._libraries.limit(limits=1))
+            yield self._usual
+        finally:
+            with self._lock:
+                caller.close()
+                if self._callers == {caller}:
+                    self._lift.set()
+                    self._holder.join()
+                self._callers.discard(caller)
 
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._callers -= 1
-            if not self._callers:
-                self._limit.restore_original_limits()
+    def _start(self) -> None:
+        self._libraries = self._libraries or ThreadpoolController().select(user_api="blas")
+        counts = [library["num_threads"] for library in self._libraries.info()]
+        self._usual = min(counts, default=effective_n_jobs(-1))
+        limited, self._lift = threading.Event(), threading.Event()
+
+        def hold() -> None:
+            with self._libraries.limit(limits=1) as self._limit:
+                limited.set()
+                self._lift.wait()
+
+        self._holder = threading.Thread(target=hold, daemon=True)
+        self._holder.start()
+        limited.wait()
+
+    def _after_fork(self) -> None:
+        """The parent's other threads are gone, and with them the reason for the limit."""
+        if self._callers:
+            self._callers.clear()
+            with self._limit:
+                pass  # leaving it restores the limits that it found
+        self._lock.release()
 
 
 _serial_blas = _SerialBlas()
@@ -51,7 +86,7 @@ _serial_blas = _SerialBlas()
 @contextmanager
 def threads(n_jobs: int | None) -> Iterator[None]:
     """Let `each` use `n_jobs` threads; None is as many as BLAS was set to use."""
-    with _serial_blas as usual:
+    with _serial_blas() as usual:
         token = _workers.set(usual if n_jobs is None else effective_n_jobs(n_jobs))
         try:
             yield

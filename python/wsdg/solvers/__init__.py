@@ -1,1 +1,0 @@
-"""The two ways to fit, which share their arguments and the form of their result."""

@@ -1,0 +1,49 @@
+"""What a model file holds. Names in the file are fixed here, whatever the code calls them.
+
+To rename a class or an attribute, change its side of a table. To add or remove a name in the file,
+raise VERSION and add a step to `migrations.py`.
+"""
+
+from typing import Any, NamedTuple
+
+from wsdg.adaptation import Correction, SourceSummary
+from wsdg.classifier import WSDGClassifier
+from wsdg.features.decision import DecisionFunction, Term
+from wsdg.features.maps import FeatureMap
+from wsdg.features.scaling import Scaler
+from wsdg.published.estimator import PublishedClassifier
+from wsdg.verdicts import Verdicts
+
+FORMAT, VERSION = "wsdg-model", 2
+
+
+class Record(NamedTuple):
+    kind: Any
+    fields: dict[str, str]
+    """Each name in the file, with the attribute that it holds."""
+
+
+def _fields(names: str, suffix: str = "", **renamed: str) -> dict[str, str]:
+    return {name: name + suffix for name in names.split()} | renamed
+
+
+RECORDS = {
+    "correction": Record(Correction, _fields("scale intercept projection centre coef")),
+    "decision": Record(DecisionFunction, _fields("scaler terms intercept n_domains")),
+    "feature_map": Record(FeatureMap, _fields("kernel gamma landmarks")),
+    "scaler": Record(Scaler, _fields("centre scale softness bounds")),
+    "source_summary": Record(SourceSummary, _fields("means sizes spread")),
+    "term": Record(Term, _fields("map coef")),
+    "verdicts": Record(Verdicts, _fields("labels alternatives keys")),
+}
+
+_STATE = _fields(
+    "classes decision adaptation source verdicts label_quality selection noise_rate confusion "
+    "domain_probabilities domain_typicality used_text objective duality_gap n_iter n_features_in",
+    "_",
+)
+ESTIMATORS = {
+    "default": Record(WSDGClassifier, _STATE | _fields("found_signal", "_")),
+    "published": Record(PublishedClassifier, _STATE),
+}
+OPTIONAL_STATE = _fields("feature_names_in metadata", "_")
