@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from tqdm import tqdm
@@ -13,6 +13,7 @@ from wsdg.features.maps import Kernel
 from wsdg.features.rows import Rows
 from wsdg.features.training import Training
 from wsdg.held_out.fit import STEPS, fit_held_out
+from wsdg.names import ClassNames
 from wsdg.published.estimator import PublishedClassifier
 from wsdg.settings import Settings
 from wsdg.solution import Solution
@@ -99,6 +100,21 @@ class WSDGClassifier(BaseClassifier):
     def published(eta: Any = 0.8, **overrides: Any) -> PublishedClassifier:
         """The paper's method: bags of 5 in row order, 2 domains, C1 = C2 = 1, linear."""
         return PublishedClassifier(eta=eta, **overrides)
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        bags: Any = None,
+        domains: Any = None,
+        privileged: Any = None,
+        verified: Any = None,
+        names: ClassNames | None = None,
+    ) -> Self:
+        """As `BaseClassifier.fit`. With `names`, what the classes are called is evidence too."""
+        return self._fit(X, y, (sample_weight, bags, domains, privileged, verified), names)
 
     def _solve(
         self, training: Training, settings: Settings, rng: np.random.Generator, bar: tqdm

@@ -22,6 +22,7 @@ from wsdg.features.maps import Kernel
 from wsdg.features.rows import Rows
 from wsdg.features.threads import threads
 from wsdg.features.training import Training
+from wsdg.names import ClassNames
 from wsdg.settings import Settings, check_settings
 from wsdg.solution import Solution
 from wsdg.verdicts import Verdicts, confusion
@@ -29,7 +30,7 @@ from wsdg.verdicts import Verdicts, confusion
 SUMMARY_ROWS = 10_000
 PROGRESS_DELAY = 2.0
 # The keys of `metadata_` that say how files became the features of one fit.
-SOURCE_RECORDS = ("encoder", "columns", "format", "label", "id")
+SOURCE_RECORDS = ("encoder", "columns", "format", "label", "id", "schema")
 
 
 class BaseClassifier(ClassifierMixin, BaseEstimator):
@@ -65,10 +66,14 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         verified : (n_samples,), optional
             True where the label is known to be right, False where wrong, and None or NaN elsewhere.
         """
+        return self._fit(X, y, (sample_weight, bags, domains, privileged, verified))
+
+    def _fit(self, X: Any, y: Any, by_row: tuple, names: ClassNames | None = None) -> Self:
         index = X.index if isinstance(X, pd.DataFrame) else None
         fitted = copy.copy(self)  # a fit that fails or is interrupted leaves the earlier one whole
         X = check_features(fitted, X, reset=True)
-        training, y = check_training(X, y, sample_weight, bags, domains, privileged, verified)
+        training, y = check_training(X, y, *by_row)
+        training = replace(training, names=names)
         settings = check_settings(self.get_params(), len(training.classes))
         if settings.kernel == "precomputed" and X.shape[0] != X.shape[1]:
             raise ValueError(f"A precomputed kernel must be a square matrix; got {X.shape}.")
@@ -84,7 +89,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
             fitted.metadata_ = {k: v for k, v in metadata.items() if k not in SOURCE_RECORDS}
         self.__dict__ = fitted.__dict__
         for warning in self._warnings(solution):
-            warnings.warn(warning, stacklevel=2)
+            warnings.warn(warning, stacklevel=3)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

@@ -64,7 +64,7 @@ class Columns:
         return Scaler(self.centre, np.ones_like(self.centre))
 
     def scaler(self, power: float = 1.0) -> Scaler:
-        """Divides each column by its magnitude to `power`, then all so that ‖u‖² has a mean of 1."""
+        """Divides each column by its magnitude to `power`, then all so that ‖u‖² averages 1."""
         varies = self.magnitude > 0
         scale = varies / np.where(varies, self.magnitude, 1) ** power
         scale /= np.linalg.norm(self.deviation * scale) or 1.0

@@ -24,6 +24,8 @@ class Training:
     """A list of strings, or a dense or CSR matrix."""
     verified: np.ndarray | None = None
     """1 where the label is known to be right, 0 where known to be wrong, and NaN elsewhere."""
+    names: Any = None
+    """A `wsdg.names.ClassNames`, if X comes from a vision-language encoder."""
 
     @cached_property
     def ranks(self) -> np.ndarray:

@@ -47,7 +47,7 @@ class LabelPosterior:
         return expit(self.log_odds() + self.prior_log_odds)
 
     def of(self, block: Block, given_share: float = 0.0) -> np.ndarray:
-        """Some rows' chances with the prior applied, after mixing in a share of their given labels."""
+        """Some rows' chances with the prior applied, after mixing in some of the given labels."""
         values = self.chances[block] * (1 - given_share)
         own = np.arange(len(values)), self.labels[block]
         values[own] += given_share

@@ -62,7 +62,7 @@ def without_signal(training: Training, posterior: LabelPosterior) -> np.ndarray:
 def _slope(
     covariate: np.ndarray, odds: np.ndarray, rates: np.ndarray, weights: np.ndarray
 ) -> float:
-    """The likeliest effect of a covariate on the prior log-odds, or 0 if chance could explain it."""
+    """The likeliest effect of a covariate on the prior log-odds, or 0 if chance explains it."""
     right = expit(odds)
 
     def loss(slope: float) -> float:

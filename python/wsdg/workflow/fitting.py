@@ -52,14 +52,14 @@ class Run:
 
 
 def fit(
-    source: PathLike,
+    source: PathLike | pd.DataFrame,
     *,
     output: PathLike | None = None,
     label: str | None = None,
     text: str | None = None,
     no_text: bool = False,
     reviewed: PathLike | Sequence[PathLike] = (),
-    target: PathLike | None = None,
+    target: PathLike | pd.DataFrame | None = None,
     encoder: PathLike | None = None,
     domains: int | None = None,
     kernel: str | None = None,
@@ -68,16 +68,19 @@ def fit(
     **reading: Any,
 ) -> Run:
     """Train on a source whose labels may be wrong. The keywords are the options of `wsdg fit`."""
-    origin = Path(source)
+    is_frame = isinstance(source, pd.DataFrame)
+    origin = Path("DataFrame" if is_frame else source)
     review_files = [
         Path(p) for p in ([reviewed] if isinstance(reviewed, str | os.PathLike) else reviewed)
     ]
-    inputs = (origin, *review_files, *([Path(target)] if target else []))
+    inputs = tuple(
+        Path(p) for p in (source, target, *review_files) if isinstance(p, str | os.PathLike)
+    )
     if output is not None:
         _check_outputs(Path(output), inputs)
     reader = Reader(**reading)
     reviews = [(path, read_review(path)) for path in review_files]
-    items = reader.load(origin, label=label, text=text)
+    items = reader.load(source if is_frame else origin, label=label, text=text)
     _check_classes(items.labels or [], f"{origin} has")
     if encoder and items.features is not None:
         raise ValueError(f"--encoder is for pictures and videos, and {origin} holds features.")
@@ -87,6 +90,7 @@ def fit(
     items, record = reader.embed(items, encoder)
     list_skipped(items, limit=5)
     metadata: dict[str, Any] = {"encoder": record, "columns": items.columns}
+    metadata["schema"] = getattr(items, "schema", None)
     metadata |= column_names(origin, label=label, id=reading.get("id"))
     review = Review(items)
     for path, entries in reviews:
@@ -94,11 +98,9 @@ def fit(
             remark(f"{path}: {counted(len(gone), 'item')} no longer there, such as {gone[0]}.")
     _check_classes(review.labels(), "After skipped files and verdicts, there is")
     unlabelled = None
-    if target:
+    if target is not None:
         width = items.features.shape[1]
-        unlabelled = reader.load_like(
-            Path(target), metadata, width, labelled=False, id=None, ignore=()
-        )
+        unlabelled = reader.load_like(target, metadata, width, labelled=False, id=None, ignore=())
 
     reader.note(f"Training on {counted(len(review.rows()), 'item')}.")
     settings = {"n_domains": domains, "kernel": kernel, "random_state": seed, "n_jobs": jobs}

@@ -13,7 +13,14 @@ from wsdg.storage import load
 from wsdg.workflow.reading import Reader
 
 COLUMNS = ("id", "label", "confidence", "in_scope")
-RECORDED = {"encoder": dict, "columns": list, "format": str, "label": str, "id": str}
+RECORDED = {
+    "encoder": dict,
+    "columns": list,
+    "format": str,
+    "label": str,
+    "id": str,
+    "schema": dict,
+}
 
 
 def predict(
