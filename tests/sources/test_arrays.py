@@ -44,7 +44,6 @@ def test_text_arrays(tmp_path):
     [
         ({"X": X}, "no labels.*--label"),
         ({"X": X, "y": Y[:3]}, r"4 rows of features, but labels of shape \(3,\)"),
-        ({"X": X, "y": [1, np.nan, 0, 0]}, "no label for row 1"),
         ({"a": X, "b": X, "y": Y}, "named X"),
         ({"X": X[:0], "y": Y[:0]}, "no features"),
         ({"X": X, "y": Y, "id": [1, 1, 2, 3]}, "repeated"),
@@ -133,3 +132,8 @@ def test_cut_or_altered_npz_never_gives_other_values(tmp_path):
         except ValueError:
             continue
         np.testing.assert_array_equal(arrays["X"], X)
+
+
+def test_a_missing_label_is_empty(tmp_path):
+    np.savez(tmp_path / "a.npz", X=X, y=[1, np.nan, 0, 0])
+    assert load_source(tmp_path / "a.npz").labels == ["1", "", "0", "0"]

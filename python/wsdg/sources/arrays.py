@@ -125,10 +125,7 @@ def _labels(path: Path, labels: Any, n: int, names: np.ndarray | None) -> list[s
         is_named = names is not None and names.ndim == 1 and names.dtype.kind in "US"
         if names is not None and is_named and np.isin(labels, np.arange(len(names))).all():
             labels = names[labels.astype(np.intp)]
-    spelled = [as_label(label) for label in _strings(path, labels, n, "labels")]
-    if "" in spelled:
-        raise ValueError(f"{path} has no label for row {spelled.index('')}, counting from 0.")
-    return spelled
+    return [as_label(label) for label in _strings(path, labels, n, "labels")]
 
 
 def _strings(path: Path, array: Any, n: int, what: str) -> list[str]:

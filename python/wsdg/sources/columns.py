@@ -118,3 +118,10 @@ def _some_cells(column: pd.Series) -> list[str]:
     filled = column.dropna()
     cells = cells_as_text(filled.iloc[:: len(filled) // 1000 + 1])
     return [cell for cell in cells if cell.lower() not in ("na", "n/a", "nan", "null", "?", "-")]
+
+
+def only_rises(values: np.ndarray) -> bool:
+    """Whether a column is twenty or more whole numbers, each above the last."""
+    if len(values) < 20 or not (values[1:20] > values[:19]).all():
+        return False
+    return bool((values[1:] > values[:-1]).all() and not (values % 1).any())

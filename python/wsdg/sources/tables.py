@@ -206,3 +206,7 @@ def _labels(path: Path, table: pd.DataFrame, column: str | None) -> list[str]:
 def _paths(path: Path, column: pd.Series) -> list[Path]:
     folder = path.absolute().parent
     return [folder / cell.replace("\\", "/") for cell in cells_as_text(column)]
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES
