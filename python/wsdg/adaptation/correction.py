@@ -17,11 +17,16 @@ from scipy.special import softmax
 from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
-from wsdg.adaptation.evidence import SourceSummary, confidence, same_proportions, shift_strength
+from wsdg.adaptation.evidence import (
+    MIN_ROWS,
+    SourceSummary,
+    confidence,
+    same_proportions,
+    shift_strength,
+)
 from wsdg.domains.residuals import class_means, residual_directions, spread_of, times
 
 SAMPLE_ROWS = 10_000
-MIN_ROWS = 40
 MAX_DIRECTIONS = 24
 ROWS_PER_DIRECTION = 8
 ROUNDS = 8
@@ -29,7 +34,10 @@ MIN_COOLING = 1e-3
 SHARPNESS = 12.0
 # Each pair runs from no trust in the training proportions to full trust.
 WEIGHT = (2.5, 9.0)  # the log-odds that unanimous neighbours add
-SLACK = (0.02, 0.8)  # how far a class's log share gives way to a unit of bias
+SLACK = (0.02, 0.6)  # how far a class's log share gives way to a unit of bias
+# A classifier that is already sure has little to gain, and neighbours would merge two similar
+# classes that it tells apart. So their weight is at most this many times its mean doubt.
+WEIGHT_PER_DOUBT = 25.0
 
 
 class Correction(NamedTuple):
@@ -75,8 +83,9 @@ def fit_correction(
     projection /= np.sqrt(deviations + 1e-3 * deviations.max())  # halfway to whitening
     centre = mean[0] @ projection
     points = _coordinates(X, projection, centre)
-    coef, bias = _self_train(points, scale * log_odds + intercept, source.shares, strength, trust)
-    cooling = _cooling(scale * log_odds + points @ coef + intercept + bias, log_odds)
+    recentred, doubt = scale * log_odds + intercept, 1 - confidence(log_odds)
+    coef, bias = _self_train(points, recentred, source.shares, strength, trust, doubt)
+    cooling = _cooling(recentred + points @ coef + bias, log_odds)
     return Correction(
         np.array(cooling * scale), cooling * (intercept + bias), projection, centre, cooling * coef
     )
@@ -100,7 +109,12 @@ def _cooling(corrected: np.ndarray, original: np.ndarray) -> float:
 
 
 def _self_train(
-    points: np.ndarray, log_odds: np.ndarray, prior: np.ndarray, strength: float, trust: float
+    points: np.ndarray,
+    log_odds: np.ndarray,
+    prior: np.ndarray,
+    strength: float,
+    trust: float,
+    doubt: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Slopes and biases to add to the log-odds."""
     middle = points.mean(axis=0)
@@ -108,7 +122,7 @@ def _self_train(
     ridge = np.linalg.solve(points.T @ points + np.eye(len(middle)), points.T)
     shares = softmax(_sharpness(log_odds) * log_odds, axis=1).mean(axis=0)
     shares += trust * (prior - shares)
-    weight = strength * np.interp(trust, (0, 1), WEIGHT)
+    weight = strength * min(float(np.interp(trust, (0, 1), WEIGHT)), WEIGHT_PER_DOUBT * doubt)
     slack = float(np.interp(trust, (0, 1), SLACK))
     scores, bias = log_odds, np.zeros(log_odds.shape[1])
     for _ in range(ROUNDS):

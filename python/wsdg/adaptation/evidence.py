@@ -11,14 +11,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from wsdg.domains.residuals import spread_of, times
+from wsdg.domains.residuals import class_means, spread_of, times
 
+MIN_ROWS = 40
 MIN_SHIFT = 1.4  # squared shift of the mean, against what sampling alone would give
+PLAIN_SHIFT = 0.03  # the same, against the spread of the training rows
 # Signs of other class proportions. Trust falls from 1 to 0 between the two limits of each.
 IMBALANCE = (0.24, 0.36)  # total variation between the votes and the training shares
 DOMINANCE = (0.26, 0.42)  # one class's excess of votes, in standard deviations of its indicator
 CONFIDENCE_LOSS = (0.02, 0.04)
-LANDSLIDE = (0.38, 0.55)  # dominance before recentring, past which it must gain confidence
+# Dominance before recentring, past which recentring must gain confidence.
+DOMINANT_CLASS_RANGE = (0.38, 0.55)
 
 
 class SourceSummary(NamedTuple):
@@ -44,6 +47,23 @@ class SourceSummary(NamedTuple):
 
 def shift_strength(X: Any, mean: np.ndarray, log_odds: np.ndarray, source: SourceSummary) -> float:
     """How sure it is that the mean has moved in a way that no class proportions explain."""
+    shift, by_chance = _squared_shift(X, mean, log_odds, source)
+    return float(np.clip(shift / by_chance - MIN_SHIFT, 0, 1))
+
+
+def plainly_shifted(X: Any, log_odds: np.ndarray, source: SourceSummary) -> bool:
+    """Whether rows X are enough to adapt to, and their mean has moved both surely and far."""
+    if X.shape[0] < MIN_ROWS:
+        return False
+    mean = class_means(X, np.zeros(X.shape[0], dtype=int))[0]
+    shift, by_chance = _squared_shift(X, mean, log_odds, source)
+    return bool(shift - (MIN_SHIFT + 1) * by_chance > PLAIN_SHIFT * source.spread)
+
+
+def _squared_shift(
+    X: Any, mean: np.ndarray, log_odds: np.ndarray, source: SourceSummary
+) -> tuple[float, float]:
+    """The mean's squared distance from all mixtures of the classes, and what sampling gives."""
     centre = source.shares @ source.means
     count = min(len(source.means) - 1, X.shape[1] // 2)
     between = np.linalg.svd(source.means - centre, full_matrices=False)[2][:count]
@@ -51,9 +71,9 @@ def shift_strength(X: Any, mean: np.ndarray, log_odds: np.ndarray, source: Sourc
     unexplained = shift @ shift - np.sum((between @ shift) ** 2)
     variance = spread_of(X, mean) - times(X, between.T).var(axis=0).sum()
     if variance <= 1e-6 * source.spread:  # copies of one row say nothing about a domain
-        return 0.0
+        return 0.0, 1.0
     sampling = 1 / X.shape[0] + np.sum(_votes(log_odds) ** 2 / np.maximum(source.sizes, 1))
-    return float(np.clip(unexplained / (variance * sampling) - MIN_SHIFT, 0, 1))
+    return unexplained, variance * sampling
 
 
 def same_proportions(log_odds: np.ndarray, centred: np.ndarray, shares: np.ndarray) -> float:
@@ -68,7 +88,7 @@ def same_proportions(log_odds: np.ndarray, centred: np.ndarray, shares: np.ndarr
     imbalance = np.abs(_votes(centred) - shares).sum() / 2 + np.mean(IMBALANCE) * 2 / len(shares)
     dominance = _dominance(centred, shares)
     loss = confidence(log_odds) - confidence(centred)
-    loss += np.interp(_dominance(log_odds, shares), LANDSLIDE, (0, CONFIDENCE_LOSS[1]))
+    loss += np.interp(_dominance(log_odds, shares), DOMINANT_CLASS_RANGE, (0, CONFIDENCE_LOSS[1]))
     signs = (imbalance, IMBALANCE), (dominance, DOMINANCE), (loss, CONFIDENCE_LOSS)
     return float(np.prod([np.interp(value, limits, (1, 0)) for value, limits in signs]))
 
