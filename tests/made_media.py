@@ -30,6 +30,14 @@ def save_pictures(folder, count, start=0):
     return folder
 
 
+def make(root, *names):
+    """Save a tiny picture under each name, and return `root`."""
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        quadrants(4, 4).save(root / name, "PNG")
+    return root
+
+
 def save_video(path, frames, codec="libx264", rotation=0, pixel_shape=1):
     """Save pictures as a video. Players turn it by `rotation` degrees, anticlockwise."""
     import av

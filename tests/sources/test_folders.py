@@ -1,18 +1,12 @@
+import itertools
 import json
 import os
 import sys
 import unicodedata
 
 import pytest
-from made_media import quadrants
+from made_media import make
 from wsdg.sources import load_source
-
-
-def make(root, *names):
-    for name in names:
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        quadrants(4, 4).save(root / name, "PNG")
-    return root
 
 
 def test_natural_order_is_search_rank(tmp_path):
@@ -90,21 +84,29 @@ def test_flat_folder_and_single_file_are_for_predicting(tmp_path):
 def test_missing_and_unknown_sources(tmp_path):
     with pytest.raises(ValueError, match="does not exist"):
         load_source(tmp_path / "gone")
-    (tmp_path / "book.xlsx").write_bytes(b"PK")
-    with pytest.raises(ValueError, match="save a spreadsheet as CSV"):
-        load_source(tmp_path / "book.xlsx")
-
-
-def test_parts_of_a_data_set_are_no_classes(tmp_path):
-    make(tmp_path, *(f"{part}/{name}/1.jpg" for part in ("test", "train") for name in "ab"))
-    with pytest.raises(ValueError, match="not classes. Give one of them, such as .*train"):
-        load_source(tmp_path)
-    assert len(load_source(tmp_path, labelled=False)) == 4
-    make(tmp_path, "bus/1.jpg")
-    assert set(load_source(tmp_path).labels) == {"bus", "test", "train"}
+    (tmp_path / "photos.rar").write_bytes(b"Rar!")
+    with pytest.raises(ValueError, match="Unpack another kind of archive"):
+        load_source(tmp_path / "photos.rar")
 
 
 @pytest.mark.parametrize("option", [{"label": "kind"}, {"id": "sku"}, {"ignore": ["size"]}])
 def test_a_folder_has_no_columns_to_name(tmp_path, option):
     with pytest.raises(ValueError, match=f"--{next(iter(option))} names a table's column"):
         load_source(make(tmp_path, "cat/1.jpg", "dog/1.jpg"), **option)
+
+
+def test_linked_class_folders_are_each_read_once(tmp_path):
+    make(tmp_path, *(f"c{c}/1.png" for c in range(7)))
+    for c, other in itertools.permutations(range(7), 2):
+        (tmp_path / f"c{c}/see{other}").symlink_to(f"../c{other}")
+    source = load_source(tmp_path)
+    assert source.ids == [f"c{c}/1.png" for c in range(7)]
+    assert len(source.skipped) == 42
+
+
+def test_links_within_a_class_and_out_of_the_folder_add_no_copies(tmp_path):
+    root = make(tmp_path / "in", "cat/pages/z/1.jpg", "dog/1.jpg")
+    make(tmp_path, "private/1.jpg")
+    (root / "cat/latest").symlink_to("pages/z")
+    (root / "cat/up").symlink_to(tmp_path)
+    assert load_source(root).ids == ["cat/pages/z/1.jpg", "dog/1.jpg"]

@@ -1,16 +1,18 @@
 """Load users' files: folders of pictures and videos, tables, and arrays."""
 
+import inspect
 import os
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from wsdg.sources.arrays import ARRAY_SUFFIXES, load_arrays
 from wsdg.sources.columns import find_column
 from wsdg.sources.delimited import read_text_table
-from wsdg.sources.folders import load_folder
+from wsdg.sources.folders import load_folder, refuse_columns
 from wsdg.sources.media import is_media
+from wsdg.sources.packed import is_archive
 from wsdg.sources.source import Skipped, Source
-from wsdg.sources.tables import TABLE_SUFFIXES, load_table
+from wsdg.sources.tables import TABLE_SUFFIXES, is_table, load_table
 
 __all__ = [
     "Skipped",
@@ -25,57 +27,37 @@ __all__ = [
 
 
 def load_source(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | Any,
     *,
     label: str | None = None,
     text: str | None = None,
     id: str | None = None,
-    columns: Sequence[str] | None = None,
     labelled: bool = True,
-    ignore: Sequence[str] = (),
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
+    part: str = "train",
+    **table_options: Any,
 ) -> Source:
-    """Load a folder, picture, video, table or array file with the loader for its kind.
+    """Load a folder, archive, picture, video, table or array file with the loader for its kind.
 
     `labelled=False` loads items to predict, without labels or captions. The other arguments are
     those of `load_table`, `load_arrays` and `load_folder`.
     """
+    inspect.signature(load_table).bind(path, **table_options)  # A misspelt option is an error.
+    options: dict[str, Any] = {"label": label, "text": text, "id": id, "labelled": labelled}
+    if not isinstance(path, str | os.PathLike):
+        return load_table(path, **options, **table_options)
     path = Path(path)
     if not path.exists():
         raise ValueError(f"{path} does not exist.")
-    if path.is_dir():
-        _refuse(path, "a folder", label=label, id=id, ignore=ignore)
-        return load_folder(path, text=text, labelled=labelled)
-    if path.suffix.lower() in ARRAY_SUFFIXES:
-        _refuse(path, "a file of arrays", ignore=ignore)
-        return load_arrays(path, label=label, text=text, id=id, labelled=labelled)
-    if path.suffix.lower() in TABLE_SUFFIXES:
-        return load_table(
-            path,
-            label=label,
-            text=text,
-            id=id,
-            columns=columns,
-            labelled=labelled,
-            ignore=ignore,
-            delimiter=delimiter,
-            decimal=decimal,
-            encoding=encoding,
-        )
-    if is_media(path):
-        _refuse(path, "a picture or video", label=label, id=id, ignore=ignore)
-        return load_folder(path, labelled=labelled)
-    kinds = ", ".join([*TABLE_SUFFIXES, *ARRAY_SUFFIXES])
-    raise ValueError(
-        f"{path} is not a folder, a picture, a video or one of {kinds}. "
-        "Unpack an archive first, and save a spreadsheet as CSV."
-    )
-
-
-def _refuse(path: Path, kind: str, **options: object) -> None:
-    """Passing over an option that names a column would give another result than was asked for."""
-    for name, value in options.items():
-        if value:
-            raise ValueError(f"--{name} names a table's column, and {path} is {kind}.")
+    if not path.is_dir():
+        if path.suffix.lower() in ARRAY_SUFFIXES:
+            refuse_columns(path, "a file of arrays", table_options)
+            return load_arrays(path, **options)
+        if is_table(path):
+            return load_table(path, **options, **table_options)
+        if not (is_archive(path) or is_media(path)):
+            kinds = ", ".join([*TABLE_SUFFIXES, *ARRAY_SUFFIXES])
+            raise ValueError(
+                f"{path} is not a folder, a zip or tar archive, a picture, a video or one of "
+                f"{kinds}. Unpack another kind of archive first, and save a spreadsheet as CSV."
+            )
+    return load_folder(path, part=part, **options, **table_options)

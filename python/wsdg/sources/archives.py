@@ -21,7 +21,7 @@ _MAT_COMPRESSED = 15
 _TRIAL_LOAD = "import sys, scipy.io; scipy.io.loadmat(sys.argv[1], spmatrix=False)"
 
 
-class _RefusedError(ValueError):
+class RefusedError(ValueError):
     """A file that is whole, but not one that may be read."""
 
 
@@ -56,7 +56,7 @@ def read_mat(path: Path) -> dict[str, Any]:
     with path.open("rb") as file, reading(path, "MATLAB"), warnings.catch_warnings():
         version = matlab.matfile_version(file)[0]
         if version == 2:
-            raise _RefusedError(
+            raise RefusedError(
                 f"{path} is a MATLAB v7.3 file, which cannot be read. To convert it, load it in "
                 "MATLAB and run: save('data.mat', '-v7')"
             )
@@ -86,7 +86,7 @@ def _variable_sizes(file: BinaryIO) -> Iterator[int]:
 
 def check_size(path: str | os.PathLike[str], size: int, limit: int = MAX_UNPACKED_BYTES) -> None:
     if size > limit:
-        raise _RefusedError(
+        raise RefusedError(
             f"{path} unpacks to {size / 2**30:,.1f} GiB, and the limit is {limit / 2**30:g} GiB. "
             "Larger features can be given as an .npy file, which is memory-mapped."
         )
@@ -97,7 +97,7 @@ def reading(path: str | os.PathLike[str], kind: str) -> Iterator[None]:
     """Turn the many errors that a parser raises on a damaged file into one ValueError."""
     try:
         yield
-    except _RefusedError:
+    except RefusedError:
         raise
     except MemoryError:
         raise ValueError(f"{path} unpacks to more than the memory that is free.") from None

@@ -1,131 +1,263 @@
-"""A folder of pictures and videos, with a subfolder for each class."""
+"""Pictures and videos in a folder or an archive, with their labels and captions."""
 
-import json
 import os
-import re
-from collections.abc import Iterator
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from wsdg.sources.media import is_media
-from wsdg.sources.source import Skipped, Source, as_label, as_text, lookalike_notes
+from wsdg.sources.columns import LABEL_NAMES, find_column
+from wsdg.sources.layouts import Layout, choose_part, find_layout, is_unlabelled, part_of
+from wsdg.sources.listing import Listing, list_files, printable
+from wsdg.sources.media import MEDIA_SUFFIXES, is_media
+from wsdg.sources.metadata import Metadata, is_named_for_labels, label_tables
+from wsdg.sources.packed import ARCHIVE_SUFFIX, is_archive
+from wsdg.sources.sidecars import CLASS_FILE, Sidecars, thumbnails
+from wsdg.sources.source import Skipped, Source, as_label, listed, lookalike_notes
+from wsdg.sources.tables import load_table
 
-MAX_CAPTION_BYTES = 1 << 20
+PARENT = "parent"  # as `label`: the name of the folder that a picture itself is in
 
-# Besides these, every name that starts with a dot is left out.
-_CLUTTER = {
-    "__macosx",
-    "__pycache__",
-    "@eadir",
-    "$recycle.bin",
-    "system volume information",
-    "thumbs.db",
-    "desktop.ini",
-    "icon\r",
-    "report.html",
-}
-# Captions, crawlers' logs and this program's outputs lie among the pictures.
-_COMPANIONS = (".txt", ".json", ".csv", ".tsv", ".parquet", ".md", ".wsdg")
-_SPLITS = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
+# Captions, labels, subtitles, crawlers' logs and this program's outputs lie among the pictures.
+_COMPANIONS = (
+    *(".txt", ".json", ".jsonl", ".csv", ".tsv", ".parquet", ".md", ".wsdg", f".{CLASS_FILE}"),
+    *(".description", ".vtt", ".srt"),
+)
+_TABLE_ONLY = ("id", "ignore", "features", "pictures", "sheet", "header")
+_SAMPLE = 100  # items whose JSON files are searched for a field's name
 
 
 def load_folder(
-    path: str | os.PathLike[str], *, text: str | None = None, labelled: bool = True
+    path: str | os.PathLike[str],
+    *,
+    label: str | None = None,
+    text: str | None = None,
+    labelled: bool = True,
+    part: str = "train",
+    **table_options: Any,
 ) -> Source:
-    """List a folder's pictures and videos in natural order, without decoding them.
+    """List the pictures and videos of a folder or archive in natural order, without decoding them.
 
-    An item's id is its path inside the folder, and its label is its top subfolder. Its caption is
-    the .txt file beside it, or "caption" in the .json file; `text` names another JSON field.
-    With `labelled=False`, files may lie in the folder itself, and `path` may be a single file.
+    An item's id is its path inside the folder, and its label is its class folder. Pictures without
+    class folders take their labels from a table among them, or from the file beside each. `label`
+    and `text` name a column of that table, or a field of the JSON files. Of a data set in parts,
+    `part` is read: "train" or "test". With `labelled=False`, every picture is read, and `path` may
+    be a single one.
     """
     root = Path(path).absolute()
-    if not root.is_dir():
+    if not root.is_dir() and not is_archive(root):
+        refuse_columns(path, "a picture or video", table_options | {"label": label})
         if labelled:
             raise ValueError(f"{path} has no label. Give a folder with a subfolder for each class.")
-        return Source([_printable(root.name)], paths=[root])
-    ids, paths, captions = [], [], []
-    skipped: list[Skipped] = []
-    notes: list[str] = []
-    for id, file, siblings in _walk(root, "", {root.resolve()}, skipped):
-        if not is_media(file):
-            skipped.append(Skipped(id, "not a picture or a video"))
-        elif labelled and "/" not in id:
-            skipped.append(Skipped(id, "not inside a class's subfolder"))
-        else:
-            ids.append(id)
-            paths.append(file)
-            try:
-                captions.append(_caption(file, siblings, text) if labelled else "")
-            except (OSError, ValueError, RecursionError) as error:
-                captions.append("")
-                notes.append(f"The caption beside {id!r} cannot be read as UTF-8 or JSON: {error}")
+        return Source([printable(root.name)], paths=[root])
+    listing = list_files(root)
+    ids = _media(listing)
+    options = {"label": label, "text": text, "labelled": labelled, **table_options}
     if not ids:
-        where = " inside subfolders. Make a subfolder for each class" if labelled else ""
-        raise ValueError(f"{path} has no pictures or videos{where}.")
-    if text is not None and labelled and not any(captions):
-        raise ValueError(f"No .json file beside a picture in {path} has text under {text!r}.")
-    if len(notes) > 3:
-        notes[3:] = [f"{len(notes) - 3} more captions were left out."]
-    labels = [as_label(id.partition("/")[0]) for id in ids] if labelled else None
-    if labels and {label.lower() for label in labels} <= _SPLITS and ids[-1].count("/") > 1:
-        raise ValueError(
-            f"The subfolders of {path} are parts of a data set, not classes. Give one of them, "
-            f"such as {Path(path, max(labels, key=lambda name: 'train' in name.lower()))}."
+        return _from_parquet(path, listing, part, options)
+    if not labelled:
+        refuse_columns(path, "a folder", table_options)
+        return Source(ids, paths=[listing.files[id] for id in ids], skipped=listing.skipped)
+
+    try:
+        layout = find_layout(ids, listing, part)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    reading = {name: table_options.get(name) for name in ("delimiter", "encoding")}
+    chosen = [*layout.inner, *layout.unlabelled]
+    metadata, sidecars = Metadata(listing.files, chosen, reading), Sidecars(listing.files)
+    labels = _labels(layout, label, metadata, sidecars)
+    tables = label_tables(listing.files, layout, part)
+    if labels is None:
+        if len(tables) > 1:
+            raise ValueError(f"The labels of {path} could be in {listed(tables)}. Give that file.")
+        if tables:
+            return _from_table(tables[0], listing, layout, options)
+        labels = _without_classes(path, layout, label, sidecars)
+    elif tables and not metadata.name and is_named_for_labels(tables[0]):
+        layout.notes.append(f"{tables[0]} was not read. If the labels are there, give that file.")
+    refuse_columns(path, "a folder", table_options)
+
+    labels |= dict.fromkeys(layout.unlabelled, "")
+    loose = [id for id in layout.inner if id not in labels]
+    ids = [id for id in ids if id in labels]
+    captions = _captions(path, ids, text, metadata, sidecars)
+    notes = layout.notes + metadata.notes + _fault_notes(sidecars)
+    if layout.unlabelled:
+        notes.append(
+            f"The items in a folder such as {layout.unlabelled[0].rpartition('/')[0]!r} have no "
+            "label. They teach no class, and get a suggested one."
         )
     return Source(
         ids,
-        labels,
-        paths=paths,
-        captions=captions if any(captions) else None,
-        skipped=skipped,
-        notes=notes + lookalike_notes(labels or []),
+        [labels[id] for id in ids],
+        paths=[listing.files[id] for id in ids],
+        captions=captions,
+        skipped=listing.skipped + [Skipped(id, "not inside a class's subfolder") for id in loose],
+        notes=notes + lookalike_notes(labels.values()),
     )
 
 
-def _walk(
-    folder: Path, prefix: str, above: set[Path], skipped: list[Skipped]
-) -> Iterator[tuple[str, Path, dict[str, os.DirEntry[str]]]]:
-    """Yield each file's id, path and siblings. Links are followed, except those that loop."""
-    with os.scandir(folder) as scan:
-        entries = {entry.name: entry for entry in scan}
-    for name in sorted(entries, key=_natural_order):
-        if name.startswith(".") or name.lower() in _CLUTTER:
+def refuse_columns(path: object, kind: str, options: dict[str, Any]) -> None:
+    """Passing over an option that names a column would give another result than was asked for."""
+    for name in ("label", *_TABLE_ONLY):
+        if options.get(name):
+            raise ValueError(f"--{name} names a table's column, and {path} is {kind}.")
+
+
+def _media(listing: Listing) -> list[str]:
+    """Return the ids of the pictures and videos, and add the other files to those skipped."""
+    ids = []
+    for id, file in listing.files.items():
+        name = id.lower()
+        if name.endswith(_COMPANIONS):
             continue
-        id, path = prefix + _printable(name), folder / name
-        try:
-            if entries[name].is_dir():
-                if path.resolve() not in above:
-                    yield from _walk(path, id + "/", above | {path.resolve()}, skipped)
-            elif not entries[name].is_file():
-                skipped.append(Skipped(id, "a broken link, or not a regular file"))
-            elif not name.lower().endswith(_COMPANIONS):
-                yield id, path, entries
-        except OSError as error:
-            skipped.append(Skipped(id, error.strerror or str(error)))
+        if name.endswith((".part", ".ytdl", ".crdownload")):
+            listing.skipped.append(Skipped(id, "an unfinished download"))
+        elif name.endswith(MEDIA_SUFFIXES) or is_media(file):
+            ids.append(id)
+        elif ARCHIVE_SUFFIX.search(name):
+            listing.skipped.append(Skipped(id, "an archive among pictures, or inside another"))
+        else:
+            listing.skipped.append(Skipped(id, "not a picture or a video"))
+    left_out = thumbnails(ids, listing.files)
+    return [id for id in ids if id not in left_out]
 
 
-def _natural_order(name: str) -> tuple[list[str | int], str]:
-    parts = re.split(r"(\d+)", os.path.splitext(name)[0].casefold())  # noqa: PTH122
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)], name
+def _labels(
+    layout: Layout, label: str | None, metadata: Metadata, sidecars: Sidecars
+) -> dict[str, str] | None:
+    """Each item's label, from its folder or from what names it there. None if nothing does."""
+    if label == PARENT:
+        parents = {id: id.split("/")[-2] for id in layout.inner if "/" in id}
+        return {id: "" if is_unlabelled(name) else as_label(name) for id, name in parents.items()}
+    folders = layout.folders()
+    by_folder = {id: as_label(name) for name, ids in folders.items() for id in ids}
+    has_classes = len(folders) > 1
+    if has_classes and (column := metadata.column(label or "label")):
+        by_table = {id: metadata.cell(id, column) for id in layout.inner}
+        pairs = {(by_folder.get(id), name) for id, name in by_table.items() if name}
+        is_alike = len(pairs) == len(dict(pairs)) == len({name for _, name in pairs})
+        if label or not is_alike:
+            layout.notes.append(
+                f"The labels are {column!r} in {metadata.name}, and not the folders' names. For "
+                f"those, give --label {PARENT}."
+            )
+            return by_table
+    if has_classes and not label:
+        layout.notes += _shared_subfolders(layout, folders)
+        return by_folder
+    if metadata.column(*([label] if label else LABEL_NAMES)):
+        return None
+    sample = list(layout.inner)[:: len(layout.inner) // _SAMPLE + 1]
+    field = find_column(
+        _fields(sample, sidecars), *([label] if label else [CLASS_FILE, *LABEL_NAMES])
+    )
+    if field is None:
+        return None
+    where = f"the .{field} file" if field == CLASS_FILE else f"{field!r} in the JSON file"
+    layout.notes.append(f"The labels are {where} beside each picture.")
+    return {id: sidecars.label(id, field) for id in layout.inner}
 
 
-def _printable(name: str) -> str:
-    """Escape the bytes of a file name that are not UTF-8, which no output could hold."""
-    return os.fsencode(name).decode(errors="backslashreplace")
+def _fields(ids: list[str], sidecars: Sidecars) -> list[str]:
+    names = dict.fromkeys(name for id in ids for name in sidecars.fields(id))
+    return [*names, *([CLASS_FILE] if any(sidecars.label(id, CLASS_FILE) for id in ids) else [])]
 
 
-def _caption(file: Path, siblings: dict[str, os.DirEntry[str]], field: str | None) -> str:
-    for suffix in (".json",) if field else (".txt", ".json"):
-        names = (stem + end for stem in (file.name, file.stem) for end in (suffix, suffix.upper()))
-        entry = next((siblings[name] for name in names if name in siblings), None)
-        if entry is None or not entry.is_file():
-            continue
-        if entry.stat().st_size > MAX_CAPTION_BYTES:
-            raise ValueError(f"it is larger than {MAX_CAPTION_BYTES:,} bytes")
-        caption = Path(entry).read_text(encoding="utf-8-sig")
-        if suffix == ".json":
-            fields = json.loads(caption)
-            value = fields.get(field or "caption") if isinstance(fields, dict) else None
-            caption = " ".join(map(as_text, value if isinstance(value, list) else [value]))
-        if caption.strip():
-            return as_label(caption).encode(errors="replace").decode()  # JSON allows half an emoji
-    return ""
+def _shared_subfolders(layout: Layout, folders: dict[str, list[str]]) -> list[str]:
+    """A crawler may file by site first, as in flickr/Search/cat. Only the user can tell."""
+    if not all(inner.count("/") != 1 for inner in layout.inner.values()):
+        return []
+    inside = [{id.split("/")[-2] for id in ids} for ids in folders.values()]
+    shared = [name for name, n in Counter(n for names in inside for n in names).items() if n > 1]
+    if len(shared) < 2:
+        return []
+    return [
+        f"The classes are {listed(list(folders))}. If they should be the folders inside, "
+        f"{listed(sorted(shared))}, give --label {PARENT}."
+    ]
+
+
+def _without_classes(
+    path: object, layout: Layout, label: str | None, sidecars: Sidecars
+) -> dict[str, str]:
+    """Say why there are no labels. One class folder is still a source to evaluate on."""
+    fields = _fields(list(layout.inner)[:_SAMPLE], sidecars)
+    has = f" Their JSON files have {listed(fields, 16)}." if fields else ""
+    if label:
+        raise ValueError(
+            f"--label names a table's column, and {path} is a folder with no table of labels, nor "
+            f"a field {label!r} in JSON files beside its pictures.{has}"
+        )
+    if folders := layout.folders():
+        return {id: as_label(name) for name, ids in folders.items() for id in ids}
+    if layout.outer:
+        raise ValueError(
+            f"The folders in {path}, such as {layout.homes[-1]!r}, are {layout.outer}, not "
+            "classes, and their pictures have no labels. Make a subfolder for each class, add a "
+            f"metadata.csv, or name a JSON field with --label.{has} If these folders are the "
+            "classes, rename them."
+        )
+    raise ValueError(
+        f"{path} has no labelled pictures or videos. Make a subfolder for each class, or add a "
+        f"metadata.csv with the columns file_name and label.{has}"
+    )
+
+
+def _captions(
+    path: object, ids: list[str], text: str | None, metadata: Metadata, sidecars: Sidecars
+) -> list[str] | None:
+    column = metadata.column(text) if text else metadata.caption_column()
+    if column:
+        metadata.notes.append(f"The captions are {column!r} in {metadata.name}.")
+    captions = [metadata.cell(id, column) or sidecars.caption(id, text) for id in ids]
+    if text is not None and not any(captions):
+        raise ValueError(f"No .json file beside a picture in {path} has text under {text!r}.")
+    return captions if any(captions) else None
+
+
+def _fault_notes(sidecars: Sidecars) -> list[str]:
+    notes = [
+        f"The file beside {id!r} cannot be read as UTF-8 or JSON: {fault}"
+        for id, fault in sidecars.faults.items()
+    ]
+    return notes if len(notes) < 4 else [*notes[:3], f"{len(notes) - 3} more were left out."]
+
+
+def _from_table(name: str, listing: Listing, layout: Layout, options: dict[str, Any]) -> Source:
+    folder = name[: name.rfind("/") + 1]
+    chosen = {id: listing.files[id] for id in [*layout.inner, *layout.unlabelled]}
+    pictures = {id.removeprefix(folder): file for id, file in chosen.items()}
+    source = load_table(listing.files[name], **options | {"pictures": pictures})
+    named = set(source.paths or chosen.values())
+    unnamed = [Skipped(id, f"not listed in {name}") for id in chosen if chosen[id] not in named]
+    return replace(
+        source,
+        skipped=listing.skipped + source.skipped + unnamed,
+        notes=[*layout.notes, f"The items and their labels are those in {name}.", *source.notes],
+    )
+
+
+def _from_parquet(path: object, listing: Listing, part: str, options: dict[str, Any]) -> Source:
+    """A hub's data set, or img2dataset's, with the pictures inside Parquet shards."""
+    shards = {
+        name: file
+        for name, file in listing.files.items()
+        if name.lower().endswith(".parquet") and isinstance(file, Path)
+    }
+    if not shards:
+        raise ValueError(
+            f"{path} has no pictures or videos. For a table or arrays, give the file itself."
+        )
+    words = {name: name.rpartition(".")[0].split("/") for name in shards}
+    parts = {name: next(filter(part_of, words[name]), "") for name in shards}
+    notes = []
+    if options["labelled"] and all(parts.values()):
+        names = list(dict.fromkeys(parts.values()))
+        chosen = choose_part(names, part)
+        shards = {name: file for name, file in shards.items() if parts[name] in chosen}
+        if others := [name for name in names if name not in chosen]:
+            notes = [f"Read {listed(chosen)}, as one part of a data set, and not {listed(others)}."]
+    source = load_table(list(shards.values()), **options)
+    return replace(source, notes=notes + source.notes)

@@ -25,6 +25,7 @@ PICTURE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".apng", ".gif", ".webp", ".avif", ".bmp"),
     *(".tif", ".tiff", ".ppm", ".pgm", ".pbm", ".heic", ".heif"),
 )
+MEDIA_SUFFIXES = PICTURE_SUFFIXES + VIDEO_SUFFIXES
 # Content decides the format, so those that run other programs, like EPS, must stay off this list.
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "PPM", "HEIF")
 _ORIENTATION_TAG = 0x0112
@@ -37,7 +38,7 @@ def is_video(path: File) -> bool:
 
 def is_media(path: File) -> bool:
     """Go by the suffix, or else by the header: crawlers save pictures as `image.php` too."""
-    if path.suffix.lower() in PICTURE_SUFFIXES or is_video(path):
+    if path.suffix.lower() in MEDIA_SUFFIXES:
         return True
     try:
         with path.open("rb") as file, _open(file):

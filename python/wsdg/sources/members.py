@@ -92,7 +92,8 @@ class _Window(io.RawIOBase):
         if wanted <= 0:
             return 0
         try:
-            self._stream.seek(self._start() + self._position)
+            start = self._start()  # This may replace the stream.
+            self._stream.seek(start + self._position)
             data = self._stream.read(wanted)
             if len(data) < wanted:
                 raise EOFError
