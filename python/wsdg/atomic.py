@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 
@@ -28,8 +28,29 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, temporary)
         yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
+        flush(temporary)
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def flush(path: Path) -> None:
+    """Wait until a file's content is on the disk."""
+    if path.is_file():
+        with path.open("rb+") as written:
+            os.fsync(written.fileno())
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Wait for other holders of this folder, where the system can lock one. No file is left."""
+    with ExitStack() as held:
+        with suppress(ImportError, OSError):  # Windows, and some network file systems
+            import fcntl
+
+            descriptor = os.open(folder, os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            # A process forked meanwhile shares the descriptor, so closing it is not enough.
+            held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)
+        yield

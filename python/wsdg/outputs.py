@@ -1,20 +1,32 @@
 """Outputs replace only earlier outputs, and only once all of them are complete."""
 
 import codecs
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from wsdg.atomic import replacing
+from wsdg.atomic import flush, locked, replacing
 
 MODEL, LABELS, PAGE = "model.wsdg", "labels.csv", "report.html"
+
+_START_BYTES = 1 << 20
 
 
 def csv_signature(columns: Iterable[str]) -> str:
     return ",".join(columns) + "\r\n"
 
 
-def check_replaceable(path: Path, signature: str, inputs: Iterable[Path | None]) -> None:
+def labels_signature(columns: Iterable[str]) -> re.Pattern[bytes]:
+    """The header of labels.csv from any release, also after a spreadsheet has saved it again."""
+    names = "[,;\t]".join(f'"?{name}"?' for name in columns)
+    first, last, later = names.partition('fingerprint"?')
+    return re.compile(f"{first}{last}({later})?[\r\n]".encode())
+
+
+def check_replaceable(
+    path: Path, signature: str | re.Pattern[bytes], inputs: Iterable[Path | None]
+) -> None:
     """Refuse a path that holds an input, or a file that does not start as ours would."""
     if not path.is_file():
         return
@@ -24,20 +36,29 @@ def check_replaceable(path: Path, signature: str, inputs: Iterable[Path | None])
             "the copy, or choose another -o."
         )
     with path.open("rb") as file:
-        start = file.read(len(codecs.BOM_UTF8) + len(signature)).removeprefix(codecs.BOM_UTF8)
-    if start and not start.startswith(signature.encode()):
+        start = file.read(_START_BYTES).removeprefix(codecs.BOM_UTF8)
+    pattern = re.escape(signature.encode()) if isinstance(signature, str) else signature
+    if start and not re.match(pattern, start):
         raise ValueError(
             f"{path} was not written by wsdg, or has been edited since, and would be "
             "overwritten. Rename it, or choose another -o."
         )
 
 
-def write_together(writers: dict[Path, Callable[[Path], object]]) -> None:
-    """Have each writer fill a temporary file, then rename them all."""
-    with ExitStack() as renames:
+def write_together(
+    writers: dict[Path, Callable[[Path], object]], last: Callable[[], object] = lambda: None
+) -> None:
+    """Have each writer fill a temporary file, call `last`, then rename them all.
+
+    Runs that write to one folder take turns, so it never ends with a mix of their files.
+    """
+    with locked(next(iter(writers)).parent), ExitStack() as renames:
         for path, write in writers.items():
             with _blaming(path):
-                write(renames.enter_context(replacing(path)))
+                temporary = renames.enter_context(replacing(path))
+                write(temporary)
+                flush(temporary)  # Now, so that no wait for the disk comes between two renames.
+        last()
 
 
 @contextmanager

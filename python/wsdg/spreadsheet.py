@@ -13,10 +13,23 @@ FORMULA = re.compile(r"(?![+-][0-9]+(\.[0-9]+)?\Z)(\s*[=+\-@＝＋－＠]|[\t\r\
 # marked in the cells that are read back. The review page uses this pattern too.
 FRAGILE = re.compile(r"^(?!(0|[1-9][0-9]{0,8})$)[\x00-@\[-`{-~＝＋－＠]")
 
+# Where lists are separated by semicolons or tabs, a spreadsheet passes over our quotes, and starts
+# a cell or a row in the middle of ours. The review page uses this pattern too.
+BEFORE_FORMULA = re.compile(r"""[;\t\r\n](?=[ "]*[=+\-@＝＋－＠])""")
+_MARKED_INSIDE = re.compile(r"""(?<=[;\t\r\n])'(?=[ "]*[=+\-@＝＋－＠])""")
+
 
 def as_text(cell: str, risky: re.Pattern[str] = FORMULA) -> str:
-    """Put the apostrophe that marks text before a cell that needs one."""
+    """Put the apostrophe that marks text before a cell, or a part of one, that needs it."""
+    if BEFORE_FORMULA.search(cell):
+        cell = BEFORE_FORMULA.sub(r"\g<0>'", cell)
     return f"'{cell}" if risky.match(cell) else cell
+
+
+def unmarked(cell: str) -> str:
+    """Undo `as_text`. Text that came with such an apostrophe of its own loses it too."""
+    cell = _MARKED_INSIDE.sub("", cell)
+    return cell[1:] if cell.startswith("'") and FRAGILE.match(cell[1:]) else cell
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:

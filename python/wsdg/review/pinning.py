@@ -1,26 +1,19 @@
-"""A person's verdicts: read from a review file, and pinned for the next fit."""
+"""A person's verdicts on a source's items, pinned for the next fit."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from wsdg.review.fingerprints import fingerprints
-from wsdg.sources import Source, find_column, read_text_table
-from wsdg.sources.source import as_label
-from wsdg.spreadsheet import FRAGILE, as_text
-
-ACTIONS = ("keep", "relabel", "drop")
-
-
-class Entry(NamedTuple):
-    """One row of a review file, as written."""
-
-    id: str
-    review: str
-    new_label: str
-    fingerprint: str
+from wsdg.review.files import SETTLED, Entry
+from wsdg.review.fingerprints import fingerprints, label_code, parts_of
+from wsdg.review.matching import Matcher
+from wsdg.review.spelling import Spellings
+from wsdg.sources import Source
+from wsdg.sources.source import listed
 
 
 class Verdict(NamedTuple):
@@ -28,73 +21,80 @@ class Verdict(NamedTuple):
     new_label: str = ""
 
 
-def read_review(path: Path) -> list[Entry]:
-    """Read the rows that hold a verdict, from the page's file or a copy of labels.csv."""
-    try:
-        table = read_text_table(path)
-    except ValueError as error:
-        advice = 'Save a review file as "CSV UTF-8": the reading options apply only to sources.'
-        raise ValueError(f"{error} {advice}") from None
-    columns = {name: find_column(table.columns, name) for name in Entry._fields}
-    for name in ("id", "review"):
-        if columns[name] is None:
-            raise ValueError(
-                f"{path} has no column {name!r}; its header is {list(table.columns)[:10]}. "
-                "A review file has the columns id, review (keep, relabel or drop) and new_label."
-            )
-    cells = [table[found].tolist() if found else [""] * len(table) for found in columns.values()]
-    entries = [
-        Entry(name, action.lower() or "relabel", new_label, code.lower())
-        for name, action, new_label, code in zip(*cells, strict=True)
-        if action or new_label
-    ]
-    if len(table) and not entries:
-        raise ValueError(f"{path} holds no verdict: write keep, relabel or drop under 'review'.")
-    return entries
+class Placed(NamedTuple):
+    """An entry, and what it means today. It has no row if its item is gone or has changed."""
+
+    entry: Entry
+    row: int | None
+    verdict: Verdict | None
 
 
 @dataclass
 class Review:
-    """The verdicts on a source's items, by row."""
+    """The verdicts on a source's items, by row.
+
+    `source` has the labels as they were read, and `merged` maps some of them to their class.
+    `given` holds each item's class before any verdict, or "" if it has none.
+    """
 
     source: Source
     verdicts: dict[int, Verdict] = field(default_factory=dict)
+    merged: Mapping[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # what the user should hear of
 
     def __post_init__(self) -> None:
         assert self.source.labels is not None
-        self.given = self.source.labels
+        self.given = [self.merged.get(label, label) for label in self.source.labels]
         self.fingerprints = fingerprints(self.source)
 
-    def pin(self, entries: list[Entry], origin: Path) -> list[str]:
-        """Take on one file's verdicts over earlier ones. Return the ids of deleted items."""
-        by_fingerprint = {code: row for row, code in enumerate(self.fingerprints)}
-        by_id = _by_spelling(self.source.ids)
-        classes = sorted(set(self.given))
-        by_name = {name: classes[index] for name, index in _by_spelling(classes).items()}
+    def pin(self, entries: list[Entry], origin: Path, *, must_match: bool = True) -> list[str]:
+        """Take on one file's verdicts over earlier ones. Return the ids of items that are gone."""
         pinned: dict[int, Verdict] = {}
-        gone = []
-        for entry in entries:
-            try:
-                row = _row(entry, by_fingerprint, by_id)
-                if row is None:
-                    gone.append(entry.id)
-                    continue
-                verdict = _verdict(entry, self.given[row], by_name)
-                if pinned.setdefault(row, verdict) != verdict:
-                    raise ValueError("has two verdicts that disagree. Delete one.")
-            except ValueError as error:
-                raise ValueError(f"{origin}: {entry.id!r} {error}") from None
-        if gone and not pinned:
+        gone, moved = [], []
+        known = {*self.given, *(verdict.new_label for verdict in self.verdicts.values())}
+        for entry, row, verdict in self.place(entries, origin):
+            if row is None or verdict is None:
+                gone.append(entry.id)
+            elif pinned.setdefault(row, verdict) != verdict:
+                raise ValueError(
+                    f"{origin}: {entry.id!r} has two verdicts that disagree. Delete one."
+                )
+            elif self._matcher.named(entry) != row:
+                moved.append(f"{entry.id!r} to {self.source.ids[row]!r}")
+        if gone and not pinned and must_match:
             raise ValueError(
-                f"{origin} is a review of other data: none of its items, such as {gone[0]!r}, "
-                "is in this source."
+                f"{origin} is a review of other data: none of its items, such as {gone[0]!r}, is "
+                "in this source with the same content and label. If you chose other feature "
+                "columns, clear the fingerprints to match by id alone."
             )
         self.verdicts.update(pinned)
+        if moved:
+            self.notes.append(
+                f"{origin}: {len(moved):,} of the verdicts followed their items to another id, "
+                f"such as {moved[0]}."
+            )
+        if new := sorted({verdict.new_label for verdict in pinned.values()} - known - {""}):
+            self.notes.append(f"{origin} adds to the classes: {listed(new)}.")
         return gone
+
+    def place(self, entries: list[Entry], origin: Path) -> Iterator[Placed]:
+        """Say what each entry means for this source, and pin nothing."""
+        followed = self._matcher.follow(entries)
+        relabels = (verdict.new_label for verdict in self.verdicts.values())
+        spellings = Spellings([*self.given, *self.merged, *relabels])
+        # A vouched new class goes first, so that other rows can name it without vouching again.
+        for entry in sorted(entries, key=lambda entry: not entry.is_vouched):
+            try:
+                _check_columns(entry)
+                row = self._matcher.row(entry, followed)
+                verdict = None if row is None else self._verdict(entry, row, spellings)
+            except ValueError as error:
+                raise ValueError(f"{origin}: {entry.id!r} {error}") from None
+            yield Placed(entry, row, verdict)
 
     def rows(self) -> np.ndarray:
         """The rows to train on: those with a label, given or new, that were not dropped."""
-        usable = np.array([bool(label) for label in self.given])
+        usable = np.fromiter(map(bool, self.given), bool, len(self.given))
         for row, verdict in self.verdicts.items():
             usable[row] = verdict.action != "drop" and bool(verdict.new_label or self.given[row])
         return np.flatnonzero(usable)
@@ -117,46 +117,38 @@ class Review:
         verified[list(self.verdicts)] = True
         return verified[self.rows()] if self.verdicts else None
 
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.source, self.fingerprints)
 
-def _by_spelling(names: list[str]) -> dict[str, int]:
-    """Index names as they are, and as they are written for a spreadsheet."""
-    spellings = [[as_text(name, FRAGILE) for name in names], names]
-    return {as_label(name): index for spelt in spellings for index, name in enumerate(spelt)}
+    @cached_property
+    def _classes_by_code(self) -> dict[str, str]:
+        labels = {"", *(self.source.labels or ())}
+        return {label_code(label): self.merged.get(label, label) for label in labels}
+
+    def _verdict(self, entry: Entry, row: int, spellings: Spellings) -> Verdict | None:
+        """None if the item has been given another class since, which is the newer judgement."""
+        given = self.given[row]
+        if entry.review == "drop":
+            return Verdict("drop")
+        label = spellings.class_of(entry) if entry.new_label else given
+        label = self.merged.get(label, label)
+        parts = parts_of(entry.fingerprint)
+        # A label that no item has any more was renamed, and verdicts under it hold.
+        given_then = self._classes_by_code.get(parts.label, given) if parts else given
+        if given_then != given and not (entry.new_label and given in (label, "")):
+            return None
+        if not label:
+            raise ValueError("has no label to keep. Write its class under new_label.")
+        return Verdict("keep") if label == given else Verdict("relabel", label)
 
 
-def _row(entry: Entry, by_fingerprint: dict[str, int], by_id: dict[str, int]) -> int | None:
-    """The item that an entry is about, or None if it has since been deleted."""
-    named = by_id.get(as_label(entry.id))
-    if not entry.fingerprint:
-        if named is None:
-            raise ValueError(
-                "is not the id of any item. A spreadsheet may have rewritten it (007 as 7, say)."
-            )
-        return named
-    # The fingerprint decides, since a spreadsheet may have rewritten the id.
-    row = by_fingerprint.get(entry.fingerprint)
-    if named is not None and named != row:
-        raise ValueError(
-            "is not the item that was reviewed: the review is of other data, or the item's "
-            "content or label has changed. To apply the verdict anyway, clear its fingerprint."
-        )
-    return row
-
-
-def _verdict(entry: Entry, given: str, classes: dict[str, str]) -> Verdict:
-    written = entry.new_label
-    if entry.review not in ACTIONS:
-        raise ValueError(f"has the review {entry.review!r}. Write keep, relabel or drop.")
-    if entry.review != "relabel":
-        if written:
-            raise ValueError(f"is marked {entry.review}, but also has the new_label {written!r}.")
-        return Verdict(entry.review)
-    if not written:
+def _check_columns(entry: Entry) -> None:
+    if entry.review not in SETTLED:
+        raise ValueError(f"has the review {entry.review[:60]!r}. Write keep, relabel or drop.")
+    if entry.review == "relabel" and not entry.new_label:
         raise ValueError("is marked relabel, but has no new_label.")
-    label = classes.get(as_label(written))
-    if label is None:
+    if entry.review != "relabel" and entry.new_label:
         raise ValueError(
-            f"has the new_label {written!r}, which is not one of the classes. Check its "
-            "spelling, and that a spreadsheet has not rewritten it (007 as 7, say)."
+            f"is marked {entry.review}, but also has the new_label {entry.new_label[:60]!r}."
         )
-    return Verdict("keep") if label == given else Verdict("relabel", label)
