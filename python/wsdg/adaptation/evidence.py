@@ -51,12 +51,15 @@ def shift_strength(X: Any, mean: np.ndarray, log_odds: np.ndarray, source: Sourc
     return float(np.clip(shift / by_chance - MIN_SHIFT, 0, 1))
 
 
-def plainly_shifted(X: Any, log_odds: np.ndarray, source: SourceSummary) -> bool:
-    """Whether rows X are enough to adapt to, and their mean has moved both surely and far."""
+def plainly_shifted(X: Any, scores: np.ndarray, source: SourceSummary) -> bool:
+    """Whether rows X are enough to adapt to, and their mean has moved both surely and far.
+
+    `scores` are the classifier's for those rows, as log-odds or probabilities.
+    """
     if X.shape[0] < MIN_ROWS:
         return False
     mean = class_means(X, np.zeros(X.shape[0], dtype=int))[0]
-    shift, by_chance = _squared_shift(X, mean, log_odds, source)
+    shift, by_chance = _squared_shift(X, mean, scores, source)
     return bool(shift - (MIN_SHIFT + 1) * by_chance > PLAIN_SHIFT * source.spread)
 
 
