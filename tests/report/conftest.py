@@ -17,7 +17,7 @@ def chromium():
     for argument in ("--headless", "--no-sandbox", "--disable-dev-shm-usage"):
         options.add_argument(argument)
     options.add_argument("--disable-background-networking")
-    options.add_argument("--window-size=1300,900")
+    options.add_argument("--window-size=1366,800")
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as running:
         yield running
@@ -42,7 +42,26 @@ class Page:
         return self.driver.execute_script(script, selector)
 
     def listed(self):
-        return self.texts("#items .id")
+        return self.ids(".item")
+
+    def ids(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map(e => e.dataset.id)"
+        return self.driver.execute_script(script, selector)
+
+    def item(self, id):
+        return self.find(f'.item[data-id="{id}"]')
+
+    def pointer(self):
+        return webdriver.ActionChains(self.driver, duration=0)
+
+    def use(self, tool, id):
+        """Point at an item, and click one of the buttons on it."""
+        button = self.item(id).find_element(By.CSS_SELECTOR, f"[data-do={tool}]")
+        self.pointer().move_to_element(self.item(id)).click(button).perform()
+
+    def warns_on_closing(self):
+        script = "return !dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+        return self.driver.execute_script(script)
 
     def choose_class(self, name):
         Select(self.find("#class-filter")).select_by_value(name)
@@ -57,6 +76,11 @@ class Page:
             lambda _: [path for path in self.downloads.glob("*.csv") if path.stat().st_size]
         )
         return saved.replace(self.downloads.with_name(saved.name))
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("WSDG_CACHE", str(tmp_path / "cache"))
 
 
 @pytest.fixture

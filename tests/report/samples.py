@@ -7,6 +7,7 @@ import pandas as pd
 from click.testing import CliRunner
 from PIL import Image
 from wsdg.cli import main
+from wsdg.embedding.files import digest_of
 from wsdg.report.findings import collect
 from wsdg.review import Review
 from wsdg.sources import Source
@@ -32,6 +33,8 @@ def table_source(n=30, classes=CLASSES, seed=0, **fields):
         "labels": [classes[row % len(classes)] for row in range(n)],
         "features": np.random.default_rng(seed).normal(size=(n, 8)),
     }
+    if "paths" in fields:
+        defaults["digests"] = list(map(digest_of, fields["paths"]))
     return Source(**defaults | fields)
 
 
@@ -50,12 +53,15 @@ def findings_of(source, review=None, found_signal=True):
             "verdict": verdict,
             "suggested": np.where(verdict == "mislabelled", following, None),
             "domain": (rows % 5 == 0).astype(int),
+            "reason": np.where(verdict == "out-of-scope", "looks like a car", ""),
         }
     )
     model = SimpleNamespace(
         label_issues=lambda: issues.sort_values("quality"),
         classes_=classes,
-        noise_rate_=np.linspace(0.1, 0.3, len(classes)),
+        predict_proba=lambda X: np.tile(0.9 * np.eye(len(classes))[0], (len(X), 1)),
+        in_scope_proba=lambda X: np.ones(len(X)),
+        domain_names_=["photos", "drawings"],
         domain_typicality_=rows.astype(float),
         found_signal_=found_signal,
     )

@@ -12,7 +12,7 @@ def test_filter_relabel_save_reload_and_refit(page, tmp_path):
 
     page.choose_class("cat")
     assert page.listed() == ["item1"]
-    page.find("#items button.relabel").click()
+    page.use("relabel", "item1")
     page.press("bee", Keys.ENTER)
     page.driver.refresh()
     assert page.texts("#items .item.relabel .labelling") == ["cat → bee"]
@@ -25,7 +25,7 @@ def test_filter_relabel_save_reload_and_refit(page, tmp_path):
     page.driver.execute_script("localStorage.clear()")
     page.open(out / "report.html")
     page.choose_class("ant")
-    page.find("#items button.keep").click()
+    page.use("keep", "item2")
     wsdg("fit", data, "-o", out, "--reviewed", page.save())
     labels = read_csv(out / "labels.csv")
     reviewed = labels[labels["review"] != ""]

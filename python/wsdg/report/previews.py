@@ -1,6 +1,7 @@
 """What the page shows of an item: a thumbnail or the start of its row, and its caption."""
 
 import base64
+import functools
 import io
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
+from PIL.Image import Resampling
 from scipy import sparse
 
 from wsdg.sources import Source
@@ -18,7 +20,7 @@ from wsdg.sources.media import open_picture
 # These bound the page's size, however many items there are.
 MAX_THUMBNAILS = 2_000
 MAX_DETAILS = 20_000
-THUMBNAIL_PIXELS = 192
+THUMBNAIL_PIXELS = 176
 CAPTION_CHARACTERS = 280
 ROW_VALUES = 6
 
@@ -52,22 +54,28 @@ def _shortened(caption: str) -> str:
     return caption if len(caption) <= CAPTION_CHARACTERS else caption[:CAPTION_CHARACTERS] + "…"
 
 
-def _thumbnail(path: Path) -> str:
+def _thumbnail(path: Any) -> str:
     try:
-        picture = open_picture(path, at_least=THUMBNAIL_PIXELS)
+        picture = open_picture(path, at_least=THUMBNAIL_PIXELS // 2)
     except (ValueError, OSError):  # changed since it was embedded: no reason to lose the fit
         return ""
-    picture.thumbnail((THUMBNAIL_PIXELS, THUMBNAIL_PIXELS))
+    picture.thumbnail((THUMBNAIL_PIXELS, THUMBNAIL_PIXELS), Resampling.HAMMING)
     picture.info.clear()  # comments in the original stay out of the page
     encoded = io.BytesIO()
     picture.save(encoded, "JPEG", quality=72, optimize=True)
     return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
 
 
-def _links(paths: list[Path], folder: Path) -> list[str]:
-    """Each file's address as seen from `folder`, so that the two can be moved together."""
-    parents = {parent: _address(parent, folder) for parent in {path.parent for path in paths}}
-    return [f"{parents[path.parent]}/{quote(os.fsencode(path.name))}" for path in paths]
+def _links(paths: list[Any], folder: Path) -> list[str]:
+    """Each file's address as seen from `folder`, so that the two can be moved together.
+
+    A member of an archive has none.
+    """
+    address = functools.cache(functools.partial(_address, folder=folder))
+    return [
+        f"{address(path.parent)}/{quote(os.fsencode(path.name))}" if isinstance(path, Path) else ""
+        for path in paths
+    ]
 
 
 def _address(target: Path, folder: Path) -> str:
@@ -79,6 +87,10 @@ def _address(target: Path, folder: Path) -> str:
 
 def _row_starts(source: Source, rows: list[int]) -> dict[str, Any]:
     """Each row's first values; of a sparse row, its first stored ones, with their columns."""
+    if source.cells is not None:
+        start = source.cells.iloc[rows, :ROW_VALUES]
+        cells = [list(map(_cell, values)) for values in start.to_numpy(object).tolist()]
+        return {"header": list(start), "values": dict(zip(rows, cells, strict=True))}
     features: Any = source.features
     names = source.columns or [f"x{column}" for column in range(features.shape[1])]
     if sparse.issparse(features):
@@ -96,6 +108,12 @@ def _row_starts(source: Source, rows: list[int]) -> dict[str, Any]:
         header = names[:ROW_VALUES]
         cells = [list(map(_number, values)) for values in features[rows, :ROW_VALUES].tolist()]
     return {"header": header, "values": dict(zip(rows, cells, strict=True))}
+
+
+def _cell(value: str | float) -> str:
+    if isinstance(value, str):
+        return _shortened(value)
+    return "" if np.isnan(value) else _number(value)
 
 
 def _number(value: float) -> str:

@@ -9,14 +9,32 @@ const items = data.items.row.map((row, at) => ({
   row,
   id: data.items.id[at],
   fingerprint: data.items.fingerprint[at],
-  label: data.classes[data.items.label[at]],
-  suggested: data.classes[data.items.suggested[at]],
+  label: data.classes[data.items.label[at]] ?? "",
+  suggested: data.classes[data.items.suggested[at]] ?? "",
+  reason: data.reasons[data.items.reason[at]],
+  group: data.items.group[at], // 0 for none
+  copies: data.items.copies[at], // a number shared by a set of copies, or 0
   verdict: data.verdicts[data.items.verdict[at]],
   percent: data.items.percent[at],
   domain: data.items.domain[at],
   link: data.links?.[at],
   review: "",
 }));
+
+const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+function groupBy(some, key) {
+  const groups = new Map();
+  for (const item of some) {
+    const value = key(item);
+    if (groups.has(value)) groups.get(value).push(item);
+    else groups.set(value, [item]);
+  }
+  return groups;
+}
+
+// The distinct values of `key`, each with its items, the commonest first.
+const tally = (some, key) => [...groupBy(some, key)].sort((a, b) => b[1].length - a[1].length);
 
 // Every element is made here. Strings become text nodes, so a user's text is never markup.
 function element(tag, properties, ...children) {
@@ -41,4 +59,12 @@ function showList(container, entries, draw, step) {
   }
   container.append(more);
   extend();
+}
+
+for (const dialog of document.querySelectorAll("dialog")) {
+  dialog.addEventListener("click", (event) => {
+    const { left, right, top, bottom } = dialog.getBoundingClientRect();
+    const inside = event.x >= left && event.x <= right && event.y >= top && event.y <= bottom;
+    if (event.target === dialog && !inside) dialog.close();
+  });
 }

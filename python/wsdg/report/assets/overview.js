@@ -1,63 +1,44 @@
-// Noise per class, confused classes, domains and skipped files. A click lists the items concerned.
+// The side panel: totals, classes, confused classes and skipped files. A click lists the items.
 
-function showItems(update) {
-  setFilter({ ...EVERYTHING, ...update });
-  byId("review").scrollIntoView();
-}
-
-function rankedRow(name, figure, share, update) {
+function rankedRow(show, name, figure, share) {
   const fill = span("fill");
   fill.style.width = `${100 * share}%`;
-  return button(() => showItems(update), { title: name }, span("name", name), span("figure", figure), span("track", fill));
+  return button(show, { title: name }, span("name", name), span("figure", figure), share !== undefined && span("track", fill));
+}
+
+function drawTotals() {
+  const byVerdict = groupBy(items, (item) => item.verdict);
+  for (const [verdict, name] of Object.entries({ ...VERDICT_NAMES, ok: "look right" })) {
+    const members = byVerdict.get(verdict);
+    if (!members) continue;
+    const show = () => narrowTo({ members, title: `${formatCount(members.length)} ${name}` }, UNFILTERED);
+    byId("totals").append(Object.assign(rankedRow(show, name, formatCount(members.length)), { className: verdict }));
+  }
 }
 
 function drawNoise() {
-  const rates = data.classes.map((label, at) => ({ label, rate: data.noise[at] }));
-  const known = rates.filter(({ rate }) => rate !== null).sort((a, b) => b.rate - a.rate);
-  const draw = ({ label, rate }) => rankedRow(label, `${Math.round(100 * rate)}%`, rate, { label, view: firstView });
-  showList(byId("noise"), known, draw, 8);
+  const draw = ([label, size, noise]) => {
+    const show = () => showView({ label: label === filter.label ? "" : label, narrowed: null });
+    return rankedRow(show, label, `${formatCount(size)} · ${Math.round(100 * noise)}%`, noise);
+  };
+  showList(byId("noise"), [...data.given].sort((a, b) => b[2] - a[2]), draw, 12);
 }
 
 function drawConfusions() {
-  const pairs = new Map();
-  for (const { label, suggested, verdict } of items) {
-    if (verdict !== "mislabelled" || !suggested) continue;
-    const key = `${label}\0${suggested}`;
-    if (!pairs.has(key)) pairs.set(key, { label, suggested, count: 0 });
-    pairs.get(key).count += 1;
-  }
-  const ranked = [...pairs.values()].sort((a, b) => b.count - a.count);
-  const draw = ({ label, suggested, count }) => {
-    const narrowed = { name: `→ ${suggested}`, test: (item) => item.suggested === suggested };
-    const update = { label, view: "mislabelled", narrowed };
-    return rankedRow(`${label} → ${suggested}`, formatCount(count), count / ranked[0].count, update);
+  const confused = items.filter((item) => item.verdict === "mislabelled" && item.suggested);
+  const ranked = tally(confused, (item) => `${item.label}\0${item.suggested}`).map(([, members]) => members);
+  const draw = (members) => {
+    const name = `${members[0].label} → ${members[0].suggested}`;
+    return rankedRow(() => narrowTo(groupSection(members), UNFILTERED), name, formatCount(members.length));
   };
   showList(byId("confusions"), ranked, draw, 6);
-  if (!ranked.length) byId("confusions").append(span("hint", "None found."));
+  byId("confusions").parentNode.hidden = !ranked.length;
 }
 
-function drawDomain({ id, size, typical }) {
-  const examples = typical.map((row) => items.find((item) => item.row === row));
-  const narrowed = { name: `Domain ${id}`, test: (item) => item.domain === id };
-  const share = Math.round((100 * size) / data.domains.reduce((sum, domain) => sum + domain.size, 0));
-  const heading = element(
-    "div",
-    { className: "heading" },
-    element("h3", {}, narrowed.name),
-    span("hint", `${formatCount(size)} items, ${share}%`),
-    button(() => showItems({ narrowed }), { className: "more" }, "List them"),
-  );
-  const exampleRow = (item) => element("tr", {}, cell("", idOf(item)), cell("about", item.label), ...valueCells(item));
-  const body = hasPictures
-    ? element("div", { className: "strip" }, ...examples.map(picture))
-    : table(["id", "label"], examples.slice(0, 4).map(exampleRow));
-  return element("div", { className: "domain" }, heading, body);
-}
-
+drawTotals();
 drawNoise();
 drawConfusions();
-showList(byId("domains"), data.domains, drawDomain, 12);
 if (data.skipped.length) {
   const draw = ([id, reason]) => element("div", { className: "skip" }, element("code", {}, id), span("hint", reason));
-  showList(byId("skipped"), data.skipped, draw, 20);
+  showList(byId("skipped"), data.skipped, draw, 5);
 }

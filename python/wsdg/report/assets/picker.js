@@ -1,43 +1,52 @@
 // The dialog that asks for the right class. It lists a few matches, however many classes there are.
 
 const PICKER_CHOICES = 10;
-const picker = { item: null, choices: [], at: 0 };
+const picker = { items: [], given: "", suggested: "", known: new Set(), choices: [], at: 0 };
 
-function pickClass(item) {
-  picker.item = item;
+function pickClass(some) {
+  const commonest = (key) => tally(some, key)[0][0];
+  const named = items.map((item) => newLabelOf(verdictOn(item))).filter(Boolean);
+  picker.items = some;
+  picker.given = commonest((item) => item.label);
+  picker.suggested = commonest((item) => item.suggested);
+  picker.known = new Set([...data.classes, ...named]);
   byId("picker-search").value = "";
   findChoices();
   byId("picker").showModal();
 }
 
 function findChoices() {
-  const typed = byId("picker-search").value.trim();
+  const typed = byId("picker-search").value.trim().normalize("NFC");
   const wanted = typed.toLowerCase();
   const tests = [
-    (name) => name === (typed || picker.item.suggested),
+    (name) => name === (typed || picker.suggested),
     (name) => name.toLowerCase() === wanted,
     (name) => name.toLowerCase().startsWith(wanted),
     (name) => name.toLowerCase().includes(wanted),
   ];
-  const matches = new Set(tests.flatMap((test) => data.classes.filter(test)));
+  const matches = new Set(tests.flatMap((test) => [...picker.known].filter(test)));
   picker.choices = [...matches].slice(0, PICKER_CHOICES);
   picker.at = 0;
   const hidden = matches.size - picker.choices.length;
   byId("picker-rest").textContent = hidden ? `${formatCount(hidden)} more: type to find them.` : "";
+  if (typed && !picker.choices.some(tests[1])) picker.choices.push(typed);
   drawChoices();
 }
 
+function noteOn(name) {
+  if (!picker.known.has(name)) return "new class";
+  return name === picker.given ? "given" : name === picker.suggested && "suggested";
+}
+
 function drawChoices() {
-  const note = (name) => (name === picker.item.label ? "given" : name === picker.item.suggested && "suggested");
-  const choices = picker.choices.map((name, at) =>
-    button(() => choose(name), { ariaPressed: String(at === picker.at) }, span("name", name), span("hint", note(name))),
-  );
-  byId("picker-choices").replaceChildren(...(choices.length ? choices : [span("hint", "No class matches.")]));
+  const choice = (name, at) =>
+    button(() => choose(name), { ariaPressed: String(at === picker.at) }, span("name", name), span("hint", noteOn(name)));
+  byId("picker-choices").replaceChildren(...picker.choices.map(choice));
 }
 
 function choose(name) {
   byId("picker").close();
-  judge(picker.item, relabelled(picker.item, name));
+  judge(picker.items, (item) => relabelled(item, name));
 }
 
 byId("picker-search").oninput = findChoices;
@@ -50,7 +59,4 @@ byId("picker-search").onkeydown = (event) => {
   } else if (event.key === "Enter") choose(picker.choices[picker.at]);
   else return;
   event.preventDefault();
-};
-byId("picker").onclick = (event) => {
-  if (event.target === byId("picker")) byId("picker").close();
 };

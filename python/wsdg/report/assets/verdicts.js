@@ -2,7 +2,7 @@
 // Those that the fit pinned come with the page; changes to them live in the browser's storage.
 
 const storagePrefix = `wsdg:${data.storageKey}:`;
-const undoStack = [];
+const undoStack = []; // for each action, its items with their earlier verdicts
 
 const pinned = new Map(Object.entries(data.pinned));
 const pinnedVerdict = (fingerprint) => pinned.get(fingerprint) ?? "";
@@ -10,6 +10,14 @@ const verdictOn = (item) => item.review;
 const actionOf = (verdict) => verdict.split(":")[0];
 const newLabelOf = (verdict) => verdict.slice("relabel:".length);
 const relabelled = (item, label) => (label === item.label ? "keep" : `relabel:${label}`);
+
+// An item without a label has none to keep, so it takes the suggested one.
+const kept = (item) => (item.label ? "keep" : relabelled(item, item.suggested));
+
+function accepted(item) {
+  if (item.verdict === "ok") return "keep";
+  return item.suggested ? relabelled(item, item.suggested) : "drop";
+}
 
 function withStorage(use) {
   try {
@@ -20,15 +28,12 @@ function withStorage(use) {
 }
 
 function storedChanges(storage) {
-  const classes = new Set(data.classes);
   const changes = new Map();
   for (const key of Object.keys(storage).filter((key) => key.startsWith(storagePrefix))) {
     const fingerprint = key.slice(storagePrefix.length);
     const [verdict, pinnedThen] = JSON.parse(storage.getItem(key));
     // A verdict that was pinned after this change was made is the newer of the two.
-    const overtaken = ![pinnedThen, ""].includes(pinnedVerdict(fingerprint));
-    const classIsGone = actionOf(verdict) === "relabel" && !classes.has(newLabelOf(verdict));
-    if (!overtaken && !classIsGone) changes.set(fingerprint, verdict);
+    if ([pinnedThen, ""].includes(pinnedVerdict(fingerprint))) changes.set(fingerprint, verdict);
   }
   return changes;
 }
@@ -38,40 +43,44 @@ function loadVerdicts() {
   for (const item of items) item.review = changes?.get(item.fingerprint) ?? pinnedVerdict(item.fingerprint);
 }
 
-function storeVerdict(item, verdict) {
-  item.review = verdict;
-  const entry = JSON.stringify([verdict, pinnedVerdict(item.fingerprint)]);
-  withStorage((storage) => storage.setItem(storagePrefix + item.fingerprint, entry));
-}
+// Storage is slow, so a large action is written a part at a time, and at once if the page is left.
+const WRITES_PER_TURN = 2000;
+const unwritten = new Set();
 
-function setVerdict(item, verdict) {
-  undoStack.push([item, verdictOn(item)]);
-  storeVerdict(item, verdict);
-}
-
-// Returns the item whose verdict was taken back, if there was one.
-function undoVerdict() {
-  const [item, verdict] = undoStack.pop() ?? [];
-  if (item) storeVerdict(item, verdict);
-  return item;
-}
-
-function reviewCsv() {
-  const fragile = new RegExp(data.fragile);
-  const cell = (text) => `"${fragile.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
-  const rows = items.filter(verdictOn).map((item) => {
-    const verdict = verdictOn(item);
-    return [item.id, item.label, actionOf(verdict), newLabelOf(verdict), item.fingerprint];
+function writeVerdicts(most) {
+  const part = [];
+  for (const item of unwritten) if (part.push(item) >= most) break;
+  for (const item of part) unwritten.delete(item);
+  withStorage((storage) => {
+    for (const { fingerprint, review } of part) {
+      storage.setItem(storagePrefix + fingerprint, JSON.stringify([review, pinnedVerdict(fingerprint)]));
+    }
   });
-  const lines = rows.map((row) => row.map(cell).join(","));
-  return ["\ufeffid,label,review,new_label,fingerprint", ...lines, ""].join("\r\n");
+  if (unwritten.size) setTimeout(writeVerdicts, 0, WRITES_PER_TURN);
+}
+addEventListener("pagehide", () => writeVerdicts(Infinity));
+
+function storeVerdicts(changes) {
+  for (const [item, verdict] of changes) {
+    item.review = verdict;
+    unwritten.add(item);
+  }
+  writeVerdicts(WRITES_PER_TURN);
 }
 
-function saveVerdicts() {
-  const href = URL.createObjectURL(new Blob([reviewCsv()], { type: "text/csv" }));
-  element("a", { href, download: `${data.name}-review.csv` }).click();
-  byId("saved").hidden = false;
-  setTimeout(() => (byId("saved").hidden = true), 10000);
+// Gives each item the verdict `decide(item)`, as one action.
+function setVerdicts(some, decide) {
+  const changes = some.map((item) => [item, decide(item)]).filter(([item, verdict]) => verdict !== verdictOn(item));
+  if (!changes.length) return;
+  undoStack.push(changes.map(([item]) => [item, verdictOn(item)]));
+  storeVerdicts(changes);
+}
+
+// Takes back the last action, and returns its first item.
+function undoVerdicts() {
+  const earlier = undoStack.pop() ?? [];
+  storeVerdicts(earlier);
+  return earlier[0]?.[0];
 }
 
 // Now and then, Chromium gives a local file an empty storage for the whole visit if the file asks
@@ -79,5 +88,3 @@ function saveVerdicts() {
 const SETTLING_MILLISECONDS = 100;
 const [arrival] = performance.getEntriesByType("navigation");
 while (performance.now() < arrival?.responseEnd + SETTLING_MILLISECONDS);
-
-loadVerdicts();
