@@ -38,21 +38,28 @@ def make(root, *names):
     return root
 
 
-def save_video(path, frames, codec="libx264", rotation=0, pixel_shape=1):
-    """Save pictures as a video. Players turn it by `rotation` degrees, anticlockwise."""
+def save_video(
+    path, frames, codec="libx264", rotation=0, pixel_shape=1, mirrored=False, ticks=None, **options
+):
+    """Save pictures as a video, each at its tick of 1/25 s.
+
+    Players turn it by `rotation` degrees, anticlockwise, then swap left and right if `mirrored`.
+    """
     import av
 
-    with av.open(str(path), "w") as container:
+    with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate=25)
         settings = stream.codec_context
         settings.width, settings.height = frames[0].size
         settings.pix_fmt = "rgb24" if codec == "png" else "yuv420p"
         settings.gop_size = 12
         settings.sample_aspect_ratio = Fraction(pixel_shape)
-        if rotation:
-            stream.set_display_rotation(rotation)
-        for frame in frames:
-            container.mux(stream.encode(av.VideoFrame.from_image(frame)))
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
+        for tick, picture in zip(ticks or range(len(frames)), frames, strict=True):
+            frame = av.VideoFrame.from_image(picture)
+            frame.pts, frame.time_base = tick, Fraction(1, 25)
+            container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
 

@@ -1,9 +1,13 @@
+import io
+from pathlib import Path
+
+import av
 import numpy as np
 import pytest
 from made_media import BLUE, RED, WHITE, blotches, quadrants, save_png_header, save_video
 from PIL import Image, ImageCms, ImageOps
-from wsdg.sources import media
-from wsdg.sources.media import open_frames, open_picture
+from wsdg.sources import media, videos
+from wsdg.sources.media import as_picture, open_frames, open_picture
 
 
 def assert_looks_like(picture, expected, tolerance=6):
@@ -92,13 +96,57 @@ def test_reduced_decoding(tmp_path, name):
     assert_looks_like(open_picture(tmp_path / name, at_least=100), quadrants(200, 100))
 
 
-def test_truncated_jpeg(tmp_path):
-    path = tmp_path / "a.jpg"
-    blotches(0, (400, 300)).save(path)
-    path.write_bytes(path.read_bytes()[:-3000])
-    for at_least in (None, 1):
-        with pytest.raises(ValueError, match="truncated"):
-            open_picture(path, at_least)
+@pytest.mark.parametrize("kind", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(kind):
+    blotches(0, (400, 300)).save(file := io.BytesIO(), "JPEG", **kind)
+    data = file.getvalue()
+    for lost in (1, 2):
+        assert as_picture(data[:-lost]) == as_picture(data)
+    for lost in (200, 3000):
+        for at_least in (None, 1):
+            with pytest.raises(ValueError, match="truncated"):
+                as_picture(data[:-lost], at_least)
+
+
+@pytest.mark.parametrize(
+    ("kind", "scale"),
+    [("u2", 1), ("u2", 4), ("u2", 16), ("u2", 257), ("f4", 1), ("f4", 0.01), ("i4", 1 << 20)],
+)
+def test_any_range_of_levels_keeps_its_contrast(tmp_path, kind, scale):
+    levels = np.arange(256).reshape(16, 16)
+    Image.fromarray((levels * scale).astype(kind)).save(tmp_path / "a.tif")
+    assert_looks_like(
+        open_picture(tmp_path / "a.tif"), as_picture(Image.fromarray(levels.astype("u1"))), 1
+    )
+
+
+def test_signed_levels_with_gaps():
+    picture = as_picture(Image.fromarray(np.array([[-1000, 0, 1000, np.nan, np.inf]], "f4")))
+    assert np.asarray(picture)[0, :, 0].tolist() == [0, 127, 255, 0, 255]
+
+
+@pytest.mark.parametrize("codec", ["png", "tiff"])
+@pytest.mark.parametrize("scale", [1, 16, 257])
+def test_colour_of_any_depth_in_a_16_bit_file(codec, scale):
+    encoder = av.CodecContext.create(codec, "w")
+    encoder.width, encoder.height = 64, 48
+    encoder.pix_fmt = {"png": "rgb48be", "tiff": "rgb48le"}[codec]
+    levels = np.asarray(blotches(0)).astype("u2") * scale
+    [packet] = encoder.encode(av.VideoFrame.from_ndarray(levels, "rgb48le")) + encoder.encode()
+    assert as_picture(bytes(packet)) == blotches(0)
+
+
+def test_heic_is_upright_and_leaves_pillow_as_it_was():
+    """The file is `quadrants()`, stored on its side with the rotation that phones write."""
+    assert_looks_like(open_picture(Path(__file__).with_name("quadrants.heic")), quadrants())
+    assert "HEIF" not in Image.OPEN
+
+
+def test_a_pillow_image_is_not_changed(tmp_path):
+    quadrants(1600, 800).save(tmp_path / "a.jpg", comment="mine")
+    with Image.open(tmp_path / "a.jpg") as picture:
+        assert as_picture(picture, 100).size == (200, 100)
+        assert (picture.size, picture.info["comment"]) == ((1600, 800), b"mine")
 
 
 @pytest.mark.parametrize(
@@ -108,7 +156,7 @@ def test_truncated_jpeg(tmp_path):
         ("a.mp4", b"", "empty"),
         ("a.jpg", b"\n<!DOCTYPE html><p>Not found", "web page"),
         ("a.jpg", b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "not a picture"),
-        ("a.heic", b"\0\0\0\x18ftypheic" + bytes(40), "convert it to JPEG"),
+        ("a.heic", b"\0\0\0\x18ftypheic" + bytes(40), "a HEIC picture that is damaged"),
         ("a.mp4", b"<html>Not found</html>", "not a video"),
     ],
 )
@@ -179,4 +227,58 @@ def test_playlist_is_not_followed(tmp_path):
     save_video(tmp_path / "other.mp4", brightening(3))
     (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
     with pytest.raises(ValueError, match="not a video"):
+        open_picture(tmp_path / "a.mp4")
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_frames_are_even_in_time(tmp_path, name):
+    ticks = [*range(32), *range(32, 256, 14)]  # a quick eighth, then a slow rest
+    frames = open_frames(save_video(tmp_path / name, brightening(48), ticks=ticks), 8)
+    assert [ticks[n] for n in frame_numbers(frames)] == pytest.approx(range(16, 256, 32), abs=14)
+
+
+def test_key_frames_stand_in_where_decoding_is_dear(tmp_path, monkeypatch):
+    monkeypatch.setattr(videos, "EXACT_PIXELS", 0)
+    path = save_video(tmp_path / "a.mp4", brightening(48), "mpeg4", sc_threshold="1000000000")
+    assert frame_numbers(open_frames(path, 3)) == [12, 24, 36]
+
+
+@pytest.mark.parametrize("rotation", [0, 90, 180, -90])
+def test_mirrored_video(tmp_path, rotation):
+    stored = ImageOps.mirror(quadrants()).rotate(-rotation, expand=True)
+    path = save_video(tmp_path / "a.mov", [stored] * 3, rotation=rotation, mirrored=True)
+    assert_looks_like(open_picture(path), quadrants())
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mkv", "libx264", {}),
+        ("a.webm", "libvpx", {}),
+        ("a.mp4", "libx264", {"movflags": "faststart"}),
+        ("a.avi", "mpeg4", {}),
+    ],
+)
+def test_a_video_that_is_cut_short(tmp_path, name, codec, options):
+    path = save_video(tmp_path / name, [blotches(i) for i in range(30)], codec, **options)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    with pytest.raises(ValueError, match="cut short"):
+        open_frames(path, 8)
+
+
+def test_a_live_recording_states_no_size(tmp_path):
+    assert len(open_frames(save_video(tmp_path / "a.mkv", brightening(20), live="1"), 8)) == 8
+
+
+def test_sound_with_a_cover_is_no_video(tmp_path):
+    with av.open(str(tmp_path / "a.mp4"), "w") as container:
+        sound, cover = container.add_stream("aac", rate=8000), container.add_stream("png")
+        settings = cover.codec_context
+        settings.width, settings.height, settings.pix_fmt = 96, 64, "rgb24"
+        cover.disposition = av.stream.Disposition.attached_pic
+        container.mux(cover.encode(av.VideoFrame.from_image(quadrants())) + cover.encode())
+        silence = av.AudioFrame.from_ndarray(np.zeros((2, 4096), "f4"), "fltp", "stereo")
+        silence.sample_rate = 8000
+        container.mux(sound.encode(silence) + sound.encode())
+    with pytest.raises(ValueError, match="sound with a cover"):
         open_picture(tmp_path / "a.mp4")

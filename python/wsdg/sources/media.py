@@ -11,8 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-import numpy as np
-
+from wsdg.sources.colours import in_rgb, in_srgb, with_low_bytes
 from wsdg.sources.members import File, Member, size_of
 from wsdg.sources.videos import VIDEO_SUFFIXES, video_frames
 
@@ -23,11 +22,13 @@ MAX_PIXELS = 150_000_000
 
 PICTURE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".apng", ".gif", ".webp", ".avif", ".bmp"),
-    *(".tif", ".tiff", ".ppm", ".pgm", ".pbm", ".heic", ".heif"),
+    *(".tif", ".tiff", ".ppm", ".pgm", ".pbm", ".heic", ".heif", ".hif"),
 )
 MEDIA_SUFFIXES = PICTURE_SUFFIXES + VIDEO_SUFFIXES
 # Content decides the format, so those that run other programs, like EPS, must stay off this list.
-_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "PPM", "HEIF")
+_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "PPM")
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_JPEG_END = b"\xff\xd9"
 _ORIENTATION_TAG = 0x0112
 _WARNING_FILTERS = threading.Lock()
 
@@ -97,7 +98,31 @@ def _decode(file: IO[bytes], at_least: int | None) -> Image:
         _check_size(picture)
         if at_least:
             picture.draft(None, (at_least, at_least))
-        return _as_shown(picture, at_least)
+        tiles = list(getattr(picture, "tile", ()))
+        try:
+            picture.load()  # Only decoding finds a file that was cut short.
+        except OSError:
+            if picture.format != "JPEG" or not (whole := _without_end_marker(file, picture)):
+                raise
+            return _as_shown(whole, at_least)
+        return _as_shown(with_low_bytes(picture, tiles, lambda: _open(file)), at_least)
+
+
+def _without_end_marker(file: IO[bytes], picture: Image) -> Image | None:
+    """Decode a JPEG file that has all its pixels, or return None.
+
+    The decoder reads a few bytes ahead, so some are added. A progressive file also needs the end
+    marker, which hides a cut. There, the added bytes change the pixels only if some were missing.
+    """
+    file.seek(0)
+    data, is_progressive = file.read().removesuffix(_JPEG_END[:1]), picture.info.get("progressive")
+    ends = [filler * 64 + _JPEG_END for filler in (b"\0", b"U")] if is_progressive else [bytes(8)]
+    with suppress(OSError):
+        first, *others = (_open(io.BytesIO(data + end)) for end in ends)
+        first.load()
+        if all(other.tobytes() == first.tobytes() for other in others):
+            return first
+    return None
 
 
 def _check_size(picture: Image) -> None:
@@ -116,35 +141,42 @@ def _quietly() -> Iterator[None]:
 def _open(file: IO[bytes]) -> Image:
     from PIL import Image, UnidentifiedImageError
 
+    file.seek(0)
     start = file.read(256)
     Image.init()
     try:
         with _quietly():
             return Image.open(file, formats=[name for name in _FORMATS if name in Image.OPEN])
     except UnidentifiedImageError:
-        raise ValueError(_what_it_is(start)) from None
+        if start[4:8] != b"ftyp" or start[8:12] not in _HEIF_BRANDS:
+            raise ValueError(_what_it_is(start)) from None
+    from pi_heif import HeifImageFile  # Registering it would change Pillow for the whole process.
+
+    file.seek(0)
+    try:
+        return HeifImageFile(file)
+    except SyntaxError as error:
+        raise ValueError("a HEIC picture that is damaged or cut short") from error
 
 
 def _what_it_is(start: bytes) -> str:
     if start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
         return "a web page or other markup, not a picture"
-    if start[4:11] == b"ftyphei":
-        return "a HEIC picture: convert it to JPEG"
     return "not a picture in a known format"
 
 
 def _as_shown(picture: Image, at_least: int | None) -> Image:
     from PIL.Image import Transpose
 
-    picture.load()  # Only decoding finds a file that was cut short.
+    picture.load()
     orientation = None
     with _quietly(), suppress(Exception):  # Viewers show a picture whose EXIF is damaged.
         orientation = int(picture.getexif().get(_ORIENTATION_TAG, 1))
-    shown = _in_rgb(picture)
+    shown = in_rgb(picture)
     if at_least and min(shown.size) >= 2 * at_least:
         shown = shown.reduce(min(shown.size) // at_least)
     if profile := picture.info.get("icc_profile"):
-        shown = _in_srgb(picture if picture.mode == "CMYK" else shown, profile) or shown
+        shown = in_srgb(picture if picture.mode == "CMYK" else shown, profile) or shown
     # ImageOps.exif_transpose also rewrites the EXIF block, which fails on many a web picture.
     turn = {
         2: Transpose.FLIP_LEFT_RIGHT,
@@ -157,31 +189,3 @@ def _as_shown(picture: Image, at_least: int | None) -> Image:
     }.get(orientation or 1)
     shown.info = {}
     return shown if turn is None else shown.transpose(turn)
-
-
-def _in_rgb(picture: Image) -> Image:
-    """Return a copy with 8 bits a channel, on white where it is transparent."""
-    from PIL import Image
-
-    if picture.mode.startswith("I") or picture.mode == "F":
-        levels = np.asarray(picture)  # convert() would clip these to white
-        levels = np.nan_to_num(levels) * 255 if picture.mode == "F" else levels >> 8
-        picture = Image.fromarray(levels.clip(0, 255).astype(np.uint8))
-    if not picture.has_transparency_data:
-        return picture.convert("RGB")
-    layer = picture if picture.mode == "RGBA" else picture.convert("RGBA")
-    page = Image.new("RGB", picture.size, "white")
-    page.paste(layer, mask=layer)
-    return page
-
-
-def _in_srgb(picture: Image, profile: bytes) -> Image | None:
-    """Apply a colour profile. Return None if there is no need to, or if it is unusable."""
-    from PIL import ImageCms
-
-    with suppress(ImageCms.PyCMSError, OSError):
-        embedded = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if not ImageCms.getProfileDescription(embedded).startswith("sRGB"):
-            screen = ImageCms.createProfile("sRGB")
-            return ImageCms.profileToProfile(picture, embedded, screen, outputMode="RGB")
-    return None
