@@ -7,12 +7,16 @@ from typing import Any, Self
 import numpy as np
 from tqdm import tqdm
 
+from wsdg.arguments import _check_verified as check_verified
+from wsdg.arguments import check_features
 from wsdg.domains import discover_domains
 from wsdg.estimator import BaseClassifier
 from wsdg.features.maps import Kernel
 from wsdg.features.rows import Rows
+from wsdg.features.threads import threads
 from wsdg.features.training import Training
 from wsdg.held_out.fit import STEPS, fit_held_out
+from wsdg.junk import CrawlScope, revise
 from wsdg.names import ClassNames
 from wsdg.published.estimator import PublishedClassifier
 from wsdg.settings import Settings
@@ -43,6 +47,9 @@ class WSDGClassifier(BaseClassifier):
         How many latent domains to discover.
     bag_size : int
         Cut each class, in row order, into bags of this size, unless `fit` is given `bags`.
+    crawl : bool
+        X holds an encoder's features of pictures from a search, so that a picture unlike its class
+        counts as junk. Giving `names` to `fit` implies it.
     tol, max_iter : float, int
         When the noise model's fit stops.
     random_state : int, RandomState or None
@@ -63,6 +70,8 @@ class WSDGClassifier(BaseClassifier):
         The estimated share of wrong labels among the rows given each label.
     confusion_ : (n_classes, n_classes + 1)
         Expected counts of given label by right class. The last column is out of scope.
+    name_trust_ : (n_classes,)
+        From 0 to 1, how well each class's name describes its pictures.
     found_signal_, used_text_ : bool
         Whether anything predicted the labels, and whether `privileged` was used.
     domain_probabilities_, domain_typicality_ : (n_samples, n_domains), (n_samples,)
@@ -78,6 +87,7 @@ class WSDGClassifier(BaseClassifier):
         gamma: float | str = "auto",
         n_domains: int | str = "auto",
         bag_size: int | str = "auto",
+        crawl: bool = False,
         tol: float | str = "auto",
         max_iter: int | str = "auto",
         random_state: Any = None,
@@ -90,6 +100,7 @@ class WSDGClassifier(BaseClassifier):
         self.gamma = gamma
         self.n_domains = n_domains
         self.bag_size = bag_size
+        self.crawl = crawl
         self.tol = tol
         self.max_iter = max_iter
         self.random_state = random_state
@@ -128,6 +139,36 @@ class WSDGClassifier(BaseClassifier):
         count, seed = settings.n_domains or "auto", int(rng.integers(2**31))
         found = discover_domains(points, solution.posterior[:, :-1], count, random_state=seed)
         return replace(solution, domains=found.memberships, typicality=found.typicality)
+
+    def in_scope_proba(self, X: Any) -> np.ndarray:
+        """The chance that each row belongs to any of the classes."""
+        chances = super().in_scope_proba(X)
+        if self.scope_ is None:
+            return chances
+        with threads(self.n_jobs):
+            return np.minimum(chances, self.scope_.in_scope(check_features(self, X, reset=False)))
+
+    @property
+    def name_trust_(self) -> np.ndarray:
+        names = self.scope_.names if isinstance(self.scope_, CrawlScope) else None
+        return names.trust if names else np.zeros(len(self.classes_))
+
+    def _revise(
+        self,
+        solution: Solution,
+        training: Training,
+        settings: Settings,
+        codes: np.ndarray,
+        verified: Any,
+        rng: np.random.Generator,
+    ) -> np.ndarray | None:
+        self.scope_ = None
+        if settings.kernel == "precomputed":
+            return None
+        verified = np.full(len(codes), np.nan) if verified is None else check_verified(verified, len(codes))
+        crawl = bool(self.crawl or training.names)
+        self.scope_, reasons = revise(solution, training, codes, verified, crawl, rng)
+        return reasons
 
     def _warnings(self, solution: Solution) -> Iterator[Warning]:
         yield from super()._warnings(solution)

@@ -40,6 +40,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
     random_state: Any
     n_jobs: int | None
     verbose: bool | str
+    verdicts_: Verdicts
     metadata_: dict[str, Any]
 
     def fit(
@@ -83,7 +84,11 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         rng = np.random.default_rng(state.randint(2**31 - 1))
         with threads(self.n_jobs), self._progress() as bar:
             solution = fitted._solve(training, settings, rng, bar)
-            fitted._keep(solution, training, y, index, rng)
+            solution = solution.over_all_rows(training)
+            codes = _codes(y, training)
+            reasons = fitted._revise(solution, training, settings, codes, by_row[-1], rng)
+            fitted._keep(solution, training, codes, rng)
+            fitted.verdicts_ = Verdicts.of(solution.posterior, codes, y, index, reasons)
         metadata = getattr(self, "metadata_", None)
         if self.__sklearn_is_fitted__() and isinstance(metadata, dict):
             fitted.metadata_ = {k: v for k, v in metadata.items() if k not in SOURCE_RECORDS}
@@ -116,7 +121,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         """Every training row, worst first, keyed by X's index.
 
         The columns are label, quality, verdict (ok, mislabelled or out-of-scope), suggested (only
-        for mislabelled rows) and domain.
+        for mislabelled rows), domain and reason.
         """
         check_is_fitted(self)
         return self.verdicts_.table(self.classes_, self.label_quality_, self.domain_probabilities_)
@@ -149,6 +154,18 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
     ) -> Solution:
         raise NotImplementedError
 
+    def _revise(
+        self,
+        solution: Solution,
+        training: Training,
+        settings: Settings,
+        codes: np.ndarray,
+        verified: Any,
+        rng: np.random.Generator,
+    ) -> np.ndarray | None:
+        """Change the posterior of all rows in place, and say why each would be of no class."""
+        return None
+
     def _warnings(self, solution: Solution) -> Iterator[Warning]:
         if not solution.converged:
             yield ConvergenceWarning(
@@ -159,8 +176,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         self,
         solution: Solution,
         training: Training,
-        y: np.ndarray,
-        index: Any,
+        codes: np.ndarray,
         rng: np.random.Generator,
     ) -> None:
         self.classes_, self.decision_ = training.classes, solution.decision
@@ -168,19 +184,17 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         self.objective_, self.duality_gap_ = solution.objective, solution.duality_gap
         self.n_iter_ = solution.n_iter
         self.used_text_ = solution.used_text
-        self.confusion_ = confusion(solution.posterior, training.labels)
+        whole = len(training.index) == len(codes)
+        posterior = solution.posterior if whole else solution.posterior[training.index]
+        self.confusion_ = confusion(posterior, training.labels)
         self.noise_rate_ = 1 - self.confusion_.diagonal() / self.confusion_.sum(axis=1)
         sample = sample_rows(np.arange(len(training.index)), SUMMARY_ROWS, rng)
         rows = Rows(training.X, training.index[sample], self.decision_.scaler)
-        self.source_ = SourceSummary.of(rows.points()[:], solution.posterior[sample, :-1])
-
-        solution = solution.over_all_rows(training)
-        codes = training.labels if len(training.index) == len(y) else _codes(y, self.classes_)
+        self.source_ = SourceSummary.of(rows.points()[:], posterior[sample, :-1])
         self.selection_ = solution.selection
-        own = solution.posterior[np.arange(len(y)), codes] * (codes >= 0)
+        own = solution.posterior[np.arange(len(codes)), codes] * (codes >= 0)
         self.label_quality_ = np.clip(own.astype(float), 0, 1)
         self.domain_probabilities_, self.domain_typicality_ = solution.domains, solution.typicality
-        self.verdicts_ = Verdicts.of(solution.posterior, codes, y, index)
 
     def _logits(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
@@ -197,6 +211,8 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         return tqdm(desc="Fitting", disable=not self.verbose)
 
 
-def _codes(y: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """−1 for a label that only rows of zero weight have."""
-    return pd.Index(classes).get_indexer(y)
+def _codes(y: np.ndarray, training: Training) -> np.ndarray:
+    """Every row's class, or −1 for a label that only rows of zero weight have."""
+    if len(training.index) == len(y):
+        return training.labels
+    return pd.Index(training.classes).get_indexer(y)

@@ -34,6 +34,13 @@ class ClassNames:
 
     words: Mapping[Any, str]
     text: TextHalf
+    anonymous: bool = False
+    """Use no class's name, and the text half only for what any class may hold, such as charts."""
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The first and one past the last of the features that share the text's space."""
+        return self.text.columns.start, self.text.columns.stop
 
     def of(self, label: Any) -> str:
         """The words for a class: `hockey_puck` and `HockeyPuck` are "hockey puck"."""
@@ -43,6 +50,16 @@ class ClassNames:
     def vectors(self, classes: Iterable[Any], template: str = PHOTO) -> np.ndarray:
         """A unit vector for each class's words in `template`."""
         return self.text([template.format(self.of(label)) for label in classes])
+
+    def of_classes(self, classes: Sequence[Any] | np.ndarray) -> np.ndarray:
+        """The unit vector that stands for each class, or zeros if the names are not to be used."""
+        if self.anonymous:
+            return np.zeros((len(classes), self.span[1] - self.span[0]), np.float32)
+        return normalize(self.vectors(classes) + self.vectors(classes, "{}"))
+
+    def scaled(self, prompts: Iterable[str]) -> np.ndarray:
+        """Vectors whose products with a picture of unit length are logits."""
+        return self.text.scale * self.text(list(prompts))
 
     def cosines(self, X: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         """(rows, vectors)"""

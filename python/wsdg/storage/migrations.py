@@ -45,7 +45,8 @@ def _from_1(manifest: Manifest) -> Manifest:
         "decision": {"decision": decision},
         "adaptation": state["adaptation"] and {"correction": state["adaptation"]["Correction"]},
         "source": {"source_summary": state["source"]["SourceSummary"]},
-        "verdicts": {"verdicts": state["verdicts"]["Verdicts"]},
+        "verdicts": {"verdicts": state["verdicts"]["Verdicts"] | {"reasons": None}},
+        "scope": None,
     }
     estimator = "published" if published else "default"
     return {"estimator": estimator, "parameters": parameters, "state": state}

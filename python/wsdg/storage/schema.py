@@ -11,6 +11,7 @@ from wsdg.classifier import WSDGClassifier
 from wsdg.features.decision import DecisionFunction, Term
 from wsdg.features.maps import FeatureMap
 from wsdg.features.scaling import Scaler
+from wsdg.junk import CrawlScope, NameMargin, Neighbourhood, Style, Typicality
 from wsdg.published.estimator import PublishedClassifier
 from wsdg.verdicts import Verdicts
 
@@ -34,7 +35,12 @@ RECORDS = {
     "scaler": Record(Scaler, _fields("centre scale softness bounds")),
     "source_summary": Record(SourceSummary, _fields("means sizes spread")),
     "term": Record(Term, _fields("map coef")),
-    "verdicts": Record(Verdicts, _fields("labels alternatives keys")),
+    "verdicts": Record(Verdicts, _fields("labels alternatives keys reasons")),
+    "neighbourhood": Record(Neighbourhood, _fields("scaler centres radius deviation")),
+    "crawl_scope": Record(CrawlScope, _fields("typicality style names intercept")),
+    "typicality": Record(Typicality, _fields("groups shares sums allowances weights")),
+    "style": Record(Style, _fields("columns documents depictions photos allowances weights")),
+    "name_margin": Record(NameMargin, _fields("columns names things allowances trust weights")),
 }
 
 _STATE = _fields(
@@ -43,7 +49,7 @@ _STATE = _fields(
     "_",
 )
 ESTIMATORS = {
-    "default": Record(WSDGClassifier, _STATE | _fields("found_signal", "_")),
+    "default": Record(WSDGClassifier, _STATE | _fields("found_signal scope", "_")),
     "published": Record(PublishedClassifier, _STATE),
 }
 OPTIONAL_STATE = _fields("feature_names_in metadata", "_")

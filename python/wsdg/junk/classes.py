@@ -1,0 +1,21 @@
+"""What is usual in each class. No cue counts that against the class's members."""
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+
+def split_by_class(values: np.ndarray, codes: np.ndarray, n_classes: int) -> list[np.ndarray]:
+    """Each class's values, in order."""
+    ends = np.cumsum(np.bincount(codes, minlength=n_classes))
+    return np.split(values[np.argsort(codes, kind="stable")], ends[:-1])
+
+
+def by_class(values: np.ndarray, codes: np.ndarray, n_classes: int, share: float) -> np.ndarray:
+    """The quantile of `values` among each class's rows, or among all rows for an empty class."""
+    parts = split_by_class(values, codes, n_classes)
+    return np.array([np.quantile(part if len(part) else values, share, axis=0) for part in parts])
+
+
+def text_logits(X: np.ndarray, columns: tuple[int, int], vectors: np.ndarray) -> np.ndarray:
+    """(rows, prompts), for prompt vectors that already carry the encoder's scale."""
+    return normalize(X[:, slice(*columns)]) @ vectors.T

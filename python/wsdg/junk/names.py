@@ -1,0 +1,68 @@
+"""A picture that is more like an everyday thing than like its class's name is junk.
+
+A name is trusted only if it plainly describes a good part of its class, which codes, vague words
+and words that the encoder does not know fail to do.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wsdg.junk.classes import by_class, text_logits
+from wsdg.junk.style import DOCUMENTS
+from wsdg.names import PHOTO, ClassNames
+
+THINGS = (
+    *("a person", "a crowd of people", "a building", "a landscape", "a street", "a room", "a car"),
+    *("a machine", "a product package", "a sign", "an abstract pattern", "the sky", "a plant"),
+    *("an animal", "food", "clothing", "furniture", "a tool", "a sports match", "an object"),
+)
+
+MARGIN_WEIGHT = -0.45  # log-odds of junk for each logit by which the name leads the things
+TRUSTED_WEIGHT = 0.45  # the log-odds where it leads by nothing
+BEST_SHARE = 0.75  # a class is judged at this quantile, so that most of it may be junk
+SYNONYMS = 2  # so many things may be the class itself, as "an animal" is for "dog"
+TRUST_RANGE = (3.5, 6.0)  # the name's lead over the other things, from no trust to full trust
+LEAST_LEAD = 4.0  # a thing that is closer than this to a class's name is set back to it
+
+
+class NameMargin(NamedTuple):
+    """The log-odds of each class's name against everyday things."""
+
+    columns: tuple[int, int]
+    names: np.ndarray  # (classes, features)
+    things: np.ndarray
+    allowances: np.ndarray  # (classes, things)
+    trust: np.ndarray  # (classes,) from 0 to 1
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, X: np.ndarray, codes: np.ndarray, classes: np.ndarray, names: ClassNames) -> Self:
+        vectors = names.text.scale * names.of_classes(classes)
+        things = names.scaled([*map(PHOTO.format, THINGS), *(f"{kind}." for kind in DOCUMENTS)])
+        own = text_logits(X, names.span, vectors)[np.arange(len(X)), codes]
+        leads = own[:, None] - text_logits(X, names.span, things)
+        lead = by_class(np.sort(leads)[:, SYNONYMS], codes, len(classes), BEST_SHARE)
+        trust = np.interp(lead, TRUST_RANGE, (0, 1)) * vectors.any(axis=1)
+        allowances = np.maximum(LEAST_LEAD - by_class(leads, codes, len(classes), BEST_SHARE), 0)
+        weights = np.array([MARGIN_WEIGHT, TRUSTED_WEIGHT])
+        return cls(names.span, vectors, things, allowances, trust, weights)
+
+    def margins(self, X: np.ndarray) -> np.ndarray:
+        """(rows, classes)"""
+        things = text_logits(X, self.columns, self.things).astype(float)
+        top = things.max(axis=1, keepdims=True)
+        rivals = top + np.log(np.exp(things - top) @ np.exp(-self.allowances.T))
+        return text_logits(X, self.columns, self.names) - rivals
+
+    def log_odds(self, X: np.ndarray) -> np.ndarray:
+        return self.trust * (self.weights[0] * self.margins(X) + self.weights[1])
+
+    def reasons(self, X: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """The thing that describes a row better than a trusted name does, or ""."""
+        things = (text_logits(X, self.columns, self.things) - self.allowances[codes])[
+            :, : len(THINGS)
+        ]
+        own = text_logits(X, self.columns, self.names)[np.arange(len(X)), codes]
+        words = np.array([f"looks like {thing}" for thing in THINGS], object)[things.argmax(1)]
+        return np.where((things.max(axis=1) > own - 1) & (self.trust[codes] > 0.5), words, "")
