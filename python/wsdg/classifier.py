@@ -9,15 +9,16 @@ from tqdm import tqdm
 
 from wsdg.arguments import _check_verified as check_verified
 from wsdg.arguments import check_features
-from wsdg.domains import discover_domains
+from wsdg.domains.styles import named_domains
 from wsdg.estimator import BaseClassifier
 from wsdg.features.maps import Kernel
-from wsdg.features.rows import Rows
 from wsdg.features.threads import threads
 from wsdg.features.training import Training
 from wsdg.held_out.fit import STEPS, fit_held_out
 from wsdg.junk import CrawlScope, revise
+from wsdg.junk.one_class import one_class_solution
 from wsdg.names import ClassNames
+from wsdg.names.prior import fit_name_prior
 from wsdg.published.estimator import PublishedClassifier
 from wsdg.settings import Settings
 from wsdg.solution import Solution
@@ -75,6 +76,8 @@ class WSDGClassifier(BaseClassifier):
     found_signal_, used_text_ : bool
         Whether anything predicted the labels, and whether `privileged` was used.
     domain_probabilities_, domain_typicality_ : (n_samples, n_domains), (n_samples,)
+    domain_names_ : list of str
+        With `names`, styles such as "drawings". Otherwise "domain 0", "domain 1" and so on.
     objective_, duality_gap_, n_iter_ : float, float, int
     """
 
@@ -125,19 +128,22 @@ class WSDGClassifier(BaseClassifier):
         names: ClassNames | None = None,
     ) -> Self:
         """As `BaseClassifier.fit`. With `names`, what the classes are called is evidence too."""
-        return self._fit(X, y, (sample_weight, bags, domains, privileged, verified), names)
+        by_row = sample_weight, bags, domains, privileged, verified
+        return self._fit(X, y, by_row, names, least_classes=1 if self.crawl or names else 2)
 
     def _solve(
         self, training: Training, settings: Settings, rng: np.random.Generator, bar: tqdm
     ) -> Solution:
         bar.total = STEPS
-        solution = fit_held_out(training, settings, rng, bar.update)
+        if len(training.classes) == 1:
+            solution = one_class_solution(training)
+        else:
+            solution = fit_held_out(training, settings, rng, bar.update)
         self.found_signal_ = bool(solution.found_signal)
-        if training.domains is not None:
-            return replace(solution, domains=training.domains, typicality=training.domains.max(1))
-        points = Rows(training.X, training.index, solution.decision.scaler).points()
-        count, seed = settings.n_domains or "auto", int(rng.integers(2**31))
-        found = discover_domains(points, solution.posterior[:, :-1], count, random_state=seed)
+        scaler, seed = solution.decision.scaler, int(rng.integers(2**31))
+        classes = solution.posterior[:, :-1]
+        found = named_domains(training, scaler, classes, settings.n_domains, seed)
+        self.domain_names_ = found.names
         return replace(solution, domains=found.memberships, typicality=found.typicality)
 
     def in_scope_proba(self, X: Any) -> np.ndarray:
@@ -162,13 +168,24 @@ class WSDGClassifier(BaseClassifier):
         verified: Any,
         rng: np.random.Generator,
     ) -> np.ndarray | None:
-        self.scope_ = None
+        self.scope_ = self.name_prior_ = None
         if settings.kernel == "precomputed":
             return None
-        verified = np.full(len(codes), np.nan) if verified is None else check_verified(verified, len(codes))
+        verified = (
+            np.full(len(codes), np.nan)
+            if verified is None
+            else check_verified(verified, len(codes))
+        )
         crawl = bool(self.crawl or training.names)
         self.scope_, reasons = revise(solution, training, codes, verified, crawl, rng)
+        if training.names and not training.names.anonymous:
+            posterior = solution.posterior[training.index]
+            self.name_prior_ = fit_name_prior(training, solution.decision, posterior)
         return reasons
+
+    def _unadapted_logits(self, X: Any) -> np.ndarray:
+        logits = super()._unadapted_logits(X)
+        return logits if self.name_prior_ is None else self.name_prior_.apply(X, logits)
 
     def _warnings(self, solution: Solution) -> Iterator[Warning]:
         yield from super()._warnings(solution)

@@ -41,6 +41,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
     n_jobs: int | None
     verbose: bool | str
     verdicts_: Verdicts
+    domain_names_: list[str]
     metadata_: dict[str, Any]
 
     def fit(
@@ -69,7 +70,9 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         """
         return self._fit(X, y, (sample_weight, bags, domains, privileged, verified))
 
-    def _fit(self, X: Any, y: Any, by_row: tuple, names: ClassNames | None = None) -> Self:
+    def _fit(
+        self, X: Any, y: Any, by_row: tuple, names: ClassNames | None = None, least_classes: int = 2
+    ) -> Self:
         index = X.index if isinstance(X, pd.DataFrame) else None
         fitted = copy.copy(self)  # a fit that fails or is interrupted leaves the earlier one whole
         X = check_features(fitted, X, reset=True)
@@ -136,7 +139,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         rows = Rows(X, sample_rows(np.arange(X.shape[0]), SUMMARY_ROWS, rng), self.decision_.scaler)
         adapted = copy.deepcopy(self)
         with threads(self.n_jobs):
-            logits = self.decision_.logits(rows.raw())[:, : len(self.classes_)]
+            logits = self._unadapted_logits(rows.raw())
             adapted.adaptation_ = fit_correction(rows.points()[:], logits, self.source_)
         return adapted
 
@@ -200,10 +203,13 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         X = check_features(self, X, reset=False)
         with threads(self.n_jobs):
-            logits = self.decision_.logits(X)[:, : len(self.classes_)]
+            logits = self._unadapted_logits(X)
             if self.adaptation_ is not None:
                 logits = self.adaptation_.apply(Rows.of(X, self.decision_.scaler).points(), logits)
         return logits
+
+    def _unadapted_logits(self, X: Any) -> np.ndarray:
+        return self.decision_.logits(X)[:, : len(self.classes_)]
 
     def _progress(self) -> tqdm:
         if self.verbose == "auto":

@@ -24,7 +24,14 @@ class Verdicts(NamedTuple):
     """For each row, why it would be of no class."""
 
     @classmethod
-    def of(cls, posterior: np.ndarray, codes: np.ndarray, labels: np.ndarray, keys: Any, reasons: np.ndarray | None) -> Self:
+    def of(
+        cls,
+        posterior: np.ndarray,
+        codes: np.ndarray,
+        labels: np.ndarray,
+        keys: Any,
+        reasons: np.ndarray | None,
+    ) -> Self:
         """`codes` are the given labels' columns in the posterior, or −1 where there is none."""
         alternatives = np.empty(len(codes), np.int32)
         for block in blocks(*posterior.shape):

@@ -29,6 +29,13 @@ if TYPE_CHECKING:
 @click.option("--text", metavar="COLUMN", help="The column of captions, used only in training.")
 @click.option("--no-text", is_flag=True, help="Do not learn from the captions beside pictures.")
 @click.option(
+    "--describe",
+    metavar="CLASS=WORDS",
+    multiple=True,
+    help='Better words for a class, such as "jaguar=a jaguar, the big cat". Repeatable.',
+)
+@click.option("--no-names", is_flag=True, help="Do not take the classes' names as evidence.")
+@click.option(
     "--reviewed",
     multiple=True,
     type=EXISTING_FILE,
@@ -38,7 +45,7 @@ if TYPE_CHECKING:
 @click.option(
     "--encoder",
     metavar="NAME",
-    help="A Hugging Face name or a folder.  [default: facebook/dinov2-small]",
+    help="A Hugging Face name or a folder.  [default: SigLIP 2 beside DINOv2]",
 )
 @click.option("--domains", metavar="N", type=click.IntRange(1), help="How many.  [default: auto]")
 @click.option("--kernel", type=click.Choice(["linear", "rbf"]), help="[default: auto]")
@@ -48,8 +55,8 @@ if TYPE_CHECKING:
 def fit(origin: Path, output: Path, **options: Any) -> None:
     """Train on labels that may be wrong, and report the suspects.
 
-    SOURCE is a folder with a subfolder of pictures or videos for each class; a table (CSV, TSV,
-    Parquet) of features or of paths; or a .npz, .mat or .npy file.
+    SOURCE is a folder, zip or tar with a subfolder of pictures or videos for each class; a table
+    (CSV, Excel, JSON Lines, Parquet) of features or of paths; or a .npz, .mat or .npy file.
 
     \b
       wsdg fit photos/ -o out/

@@ -14,7 +14,7 @@ from wsdg.junk.style import Style
 from wsdg.junk.typicality import Typicality
 from wsdg.names import ClassNames
 
-INTERCEPT = -7.6
+INTERCEPT = -8.4
 UNLIKE = "unlike its class"
 
 

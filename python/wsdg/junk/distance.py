@@ -80,7 +80,9 @@ class Neighbourhood(NamedTuple):
 def _means(rows: Rows, groups: np.ndarray, least: int) -> Any:
     """The mean of each group of at least `least` rows."""
     sizes = np.bincount(groups)
-    shares = sparse.csr_array((1 / sizes[groups], (groups, np.arange(len(groups)))), dtype=rows.dtype)
+    shares = sparse.csr_array(
+        (1 / sizes[groups], (groups, np.arange(len(groups)))), dtype=rows.dtype
+    )
     return shares[sizes >= least] @ rows.raw().astype(rows.dtype)
 
 

@@ -50,7 +50,9 @@ def revise(
     scope: CrawlScope | Neighbourhood
     if crawl:
         sample = _sample(usable, likeliest, n_classes, SAMPLE_PICTURES_PER_CLASS, rng)
-        scope, own = CrawlScope.of(dense(X[sample]), likeliest[sample], training.classes, training.names)
+        scope, own = CrawlScope.of(
+            dense(X[sample]), likeliest[sample], training.classes, training.names
+        )
         held_out = np.full(len(codes), np.nan)
         held_out[sample] = own
         for block in blocks(len(codes), max(X.shape[1], n_classes)):
@@ -79,7 +81,10 @@ def _sample(
     rows: np.ndarray, codes: np.ndarray, n_classes: int, least: int, rng: np.random.Generator
 ) -> np.ndarray:
     """An equal share of SAMPLE_ROWS from each class, or `least` rows if that is more."""
-    count, parts = max(SAMPLE_ROWS // n_classes, least), split_by_class(rows, codes[rows], n_classes)
+    count, parts = (
+        max(SAMPLE_ROWS // n_classes, least),
+        split_by_class(rows, codes[rows], n_classes),
+    )
     return np.sort(np.concatenate([sample_rows(part, count, rng) for part in parts]))
 
 
@@ -116,9 +121,15 @@ def _teach(
     log_odds = logit(np.clip(posterior[own].astype(float), FLOOR, 1 - FLOOR))
     if not rows.stays_sparse:
         shape = posterior.shape[1] - 1, len(sample)
-        members = sparse.csr_array((np.ones(len(sample)), (likeliest[sample], np.arange(len(sample)))), shape)
-        means = (members @ rows[sample] / np.maximum(members.sum(axis=1), 1)[:, None]).astype(rows.dtype)
-        log_odds += taught_log_odds(lambda some: rows[some] - means[likeliest[some]], codes, log_odds, verified)
+        members = sparse.csr_array(
+            (np.ones(len(sample)), (likeliest[sample], np.arange(len(sample)))), shape
+        )
+        means = (members @ rows[sample] / np.maximum(members.sum(axis=1), 1)[:, None]).astype(
+            rows.dtype
+        )
+        log_odds += taught_log_odds(
+            lambda some: rows[some] - means[likeliest[some]], codes, log_odds, verified
+        )
     quality = np.where(np.isnan(verified), expit(log_odds), verified)
     for block in blocks(*posterior.shape):
         known = np.flatnonzero(codes[block] >= 0) + block.start

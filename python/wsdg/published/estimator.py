@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
+from wsdg.domains.styles import numbered
 from wsdg.estimator import BaseClassifier
 from wsdg.features.maps import Kernel
 from wsdg.features.training import Training
@@ -96,7 +97,9 @@ class PublishedClassifier(BaseClassifier):
     def _solve(
         self, training: Training, settings: Settings, rng: np.random.Generator, bar: tqdm
     ) -> Solution:
-        return fit_planes(training, settings, rng, bar)
+        solution = fit_planes(training, settings, rng, bar)
+        self.domain_names_ = numbered(solution.domains.shape[1])
+        return solution
 
     def _hyperplanes(self) -> tuple[np.ndarray, np.ndarray]:
         check_is_fitted(self)

@@ -56,7 +56,7 @@ def load(path: str | PathLike[str]) -> BaseClassifier:
     try:
         manifest = json.loads(arrays["manifest"].tobytes())
         newer = {FORMAT: manifest["version"] > VERSION}[manifest["format"]]
-        model = None if newer else _build(migrate(manifest, VERSION), arrays)
+        model = None if newer else _build(migrate(manifest, arrays, VERSION), arrays)
     except Exception as error:  # any field of a damaged file may be of any type or shape
         raise ValueError(f"{path} is not a wsdg model, or is damaged ({error!r}).") from error
     if model is None:
@@ -82,7 +82,8 @@ def _check_parts(model: BaseClassifier) -> None:
     decision, n_features = model.decision_, model.n_features_in_
     n_classes, n_rows = len(model.classes_), len(model.label_quality_)
     row = np.zeros_like(decision.scaler.centre)[None]
-    logits = decision.logits(row)[:, :n_classes]
+    logits = model._unadapted_logits(row)
+    scope = getattr(model, "scope_", None)
     if model.adaptation_ is not None:
         logits = model.adaptation_.apply(row, logits)
     by_row = model.selection_, model.domain_typicality_, *model.verdicts_[:2]
@@ -90,6 +91,8 @@ def _check_parts(model: BaseClassifier) -> None:
     expected = [
         *((array, (n_rows,)) for array in (*by_row, model.domain_probabilities_[:, 0])),
         *((array, (n_classes,)) for array in by_class),
+        (scope.in_scope(row) if scope else [1], (1,)),
+        (model.domain_names_, model.domain_probabilities_.shape[1:]),
         (row, (1, n_features)),
         (logits, (1, n_classes)),
         (model.confusion_, (n_classes, n_classes + 1)),

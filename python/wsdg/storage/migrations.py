@@ -6,17 +6,20 @@ A step spells out the names of its two versions, and uses nothing that later cod
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 Manifest = dict[str, Any]
+Arrays = dict[str, np.ndarray]
 
 
-def migrate(manifest: Manifest, version: int) -> Manifest:
+def migrate(manifest: Manifest, arrays: Arrays, version: int) -> Manifest:
     """The manifest as `version` would have written it."""
     for older in range(manifest["version"], version):
-        manifest = _STEPS[older](manifest)
+        manifest = _STEPS[older](manifest, arrays)
     return manifest
 
 
-def _from_1(manifest: Manifest) -> Manifest:
+def _from_1(manifest: Manifest, arrays: Arrays) -> Manifest:
     """Version 1 had one estimator for both methods, and named things as its Python code did."""
     parameters = dict(manifest["parameters"])
     selection = parameters.pop("selection")
@@ -41,15 +44,18 @@ def _from_1(manifest: Manifest) -> Manifest:
         "intercept": scorer["intercept"],
         "n_domains": scorer["n_domains"],
     }
+    n_domains = arrays[state["domain_probabilities"]["array"]].shape[1]
     state |= {
         "decision": {"decision": decision},
         "adaptation": state["adaptation"] and {"correction": state["adaptation"]["Correction"]},
         "source": {"source_summary": state["source"]["SourceSummary"]},
         "verdicts": {"verdicts": state["verdicts"]["Verdicts"] | {"reasons": None}},
         "scope": None,
+        "name_prior": None,
+        "domain_names": {"list": [f"domain {number}" for number in range(n_domains)]},
     }
     estimator = "published" if published else "default"
     return {"estimator": estimator, "parameters": parameters, "state": state}
 
 
-_STEPS: dict[int, Callable[[Manifest], Manifest]] = {1: _from_1}
+_STEPS: dict[int, Callable[[Manifest, Arrays], Manifest]] = {1: _from_1}

@@ -12,6 +12,7 @@ from wsdg.features.decision import DecisionFunction, Term
 from wsdg.features.maps import FeatureMap
 from wsdg.features.scaling import Scaler
 from wsdg.junk import CrawlScope, NameMargin, Neighbourhood, Style, Typicality
+from wsdg.names.prior import NamePrior
 from wsdg.published.estimator import PublishedClassifier
 from wsdg.verdicts import Verdicts
 
@@ -32,6 +33,9 @@ RECORDS = {
     "correction": Record(Correction, _fields("scale intercept projection centre coef")),
     "decision": Record(DecisionFunction, _fields("scaler terms intercept n_domains")),
     "feature_map": Record(FeatureMap, _fields("kernel gamma landmarks")),
+    "name_prior": Record(
+        NamePrior, _fields("vectors first_column used classifier_weight name_weight")
+    ),
     "scaler": Record(Scaler, _fields("centre scale softness bounds")),
     "source_summary": Record(SourceSummary, _fields("means sizes spread")),
     "term": Record(Term, _fields("map coef")),
@@ -45,11 +49,12 @@ RECORDS = {
 
 _STATE = _fields(
     "classes decision adaptation source verdicts label_quality selection noise_rate confusion "
-    "domain_probabilities domain_typicality used_text objective duality_gap n_iter n_features_in",
+    "domain_probabilities domain_typicality used_text objective duality_gap n_iter n_features_in "
+    "domain_names",
     "_",
 )
 ESTIMATORS = {
-    "default": Record(WSDGClassifier, _STATE | _fields("found_signal scope", "_")),
+    "default": Record(WSDGClassifier, _STATE | _fields("found_signal scope name_prior", "_")),
     "published": Record(PublishedClassifier, _STATE),
 }
 OPTIONAL_STATE = _fields("feature_names_in metadata", "_")
