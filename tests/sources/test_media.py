@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from made_media import BLUE, RED, WHITE, blotches, quadrants, save_png_header, save_video
 from PIL import Image, ImageCms, ImageOps
-from wsdg.sources import media, videos
+from wsdg.sources import jpeg, media, videos
 from wsdg.sources.media import as_picture, open_frames, open_picture
 
 
@@ -94,6 +94,16 @@ def test_animation_shows_its_first_frame(tmp_path):
 def test_reduced_decoding(tmp_path, name):
     quadrants(1600, 800).save(tmp_path / name)
     assert_looks_like(open_picture(tmp_path / name, at_least=100), quadrants(200, 100))
+
+
+@pytest.mark.parametrize("kind", [{}, {"restart_marker_rows": 1}])
+def test_a_large_progressive_jpeg_needs_only_its_coarse_scans(kind):
+    noise = np.random.default_rng(0).normal(0, 8, (600, 800, 1))
+    picture = Image.fromarray((blotches(0, (800, 600)) + noise).clip(0, 255).astype("u1"))
+    picture.save(file := io.BytesIO(), "JPEG", quality=90, progressive=True, **kind)
+    data = file.getvalue()
+    assert len(jpeg._coarse_scans(data)) < len(data) / 2
+    assert_looks_like(as_picture(data, 150), as_picture(data).reduce(4), 1.5)
 
 
 @pytest.mark.parametrize("kind", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
@@ -260,7 +270,7 @@ def test_mirrored_video(tmp_path, rotation):
     ],
 )
 def test_a_video_that_is_cut_short(tmp_path, name, codec, options):
-    path = save_video(tmp_path / name, [blotches(i) for i in range(30)], codec, **options)
+    path = save_video(tmp_path / name, [blotches(i) for i in range(9)], codec, **options)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     with pytest.raises(ValueError, match="cut short"):
         open_frames(path, 8)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from wsdg.sources.colours import in_rgb, in_srgb, with_low_bytes
+from wsdg.sources.jpeg import load_jpeg
 from wsdg.sources.members import File, Member, size_of
 from wsdg.sources.videos import VIDEO_SUFFIXES, video_frames
 
@@ -28,7 +29,6 @@ MEDIA_SUFFIXES = PICTURE_SUFFIXES + VIDEO_SUFFIXES
 # Content decides the format, so those that run other programs, like EPS, must stay off this list.
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "PPM")
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
-_JPEG_END = b"\xff\xd9"
 _ORIENTATION_TAG = 0x0112
 _WARNING_FILTERS = threading.Lock()
 
@@ -96,33 +96,11 @@ def _giving_reasons() -> Iterator[None]:
 def _decode(file: IO[bytes], at_least: int | None) -> Image:
     with _open(file) as picture:
         _check_size(picture)
-        if at_least:
-            picture.draft(None, (at_least, at_least))
+        if picture.format in ("JPEG", "MPO"):
+            return _as_shown(load_jpeg(picture, file, at_least, _open), at_least)
         tiles = list(getattr(picture, "tile", ()))
-        try:
-            picture.load()  # Only decoding finds a file that was cut short.
-        except OSError:
-            if picture.format != "JPEG" or not (whole := _without_end_marker(file, picture)):
-                raise
-            return _as_shown(whole, at_least)
+        picture.load()  # Only decoding finds a file that was cut short.
         return _as_shown(with_low_bytes(picture, tiles, lambda: _open(file)), at_least)
-
-
-def _without_end_marker(file: IO[bytes], picture: Image) -> Image | None:
-    """Decode a JPEG file that has all its pixels, or return None.
-
-    The decoder reads a few bytes ahead, so some are added. A progressive file also needs the end
-    marker, which hides a cut. There, the added bytes change the pixels only if some were missing.
-    """
-    file.seek(0)
-    data, is_progressive = file.read().removesuffix(_JPEG_END[:1]), picture.info.get("progressive")
-    ends = [filler * 64 + _JPEG_END for filler in (b"\0", b"U")] if is_progressive else [bytes(8)]
-    with suppress(OSError):
-        first, *others = (_open(io.BytesIO(data + end)) for end in ends)
-        first.load()
-        if all(other.tobytes() == first.tobytes() for other in others):
-            return first
-    return None
 
 
 def _check_size(picture: Image) -> None:
