@@ -39,25 +39,36 @@ SAME = {
     "header case and spaces": f"width , LABEL , height , Caption\n{BODY}",
     "trailing separator": TABLE.assign(**{"": ""}).to_csv(index=False),
     "separate accents": CLEAN.replace("é", "e\u0301"),
+    "thousands": CLEAN.replace("1200.5", '"1,200.5"'),
+    "thousands, with decimal commas": TABLE.to_csv(index=False, sep=";", decimal=",").replace(
+        "1200", "1.200"
+    ),
+    "currency": CLEAN.replace("1.5", "$1.50").replace("-2.75", "-$2.75"),
+    "header twice": CLEAN.replace("0.25", f"{HEADER}\n0.25"),
     "typographic minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
 }
 
 REFUSED = {
     "is empty": "",
     "no rows below": HEADER,
-    "row 3: 'width' is empty": CLEAN.replace("0.25", ""),
-    "row 3: 'width' holds 'n/a'": CLEAN.replace("0.25", "n/a"),
+    "row 3: 'width' holds 'wide'": CLEAN.replace("0.25", "wide"),
     "row 3: 'width' holds 'inf'": CLEAN.replace("0.25", "inf"),
-    "row 5: 'width' holds '1,200.5'": CLEAN.replace("1200.5", '"1,200.5"'),
+    "row 3: 'width' holds '0,25'": CLEAN.replace("0.25", '"0,25"'),
+    "row 2: 'width' holds 'cm'": f"{HEADER}\ncm,,cm,\n{BODY}",
+    "row 6 holds only 'Source: my crawl'": "label,a,b\n"
+    + "x,1,2\ny,2,3\n" * 2
+    + "Source: my crawl",
     "row 2: 'a' holds '1,234'.*--decimal": "a;label\n1,234;x\n2,500;y\n",
-    "row 2: 'b' holds '1.234'": "a;b;label\n0,5;1.234;x\n2,5;17;y\n",
-    "row 4: 'label' is empty": CLEAN.replace("007", ""),
+    "row 3: 'views' holds '2.549'.*--decimal": "views;label\n698;x\n2.549;y\n",
+    "row 3: 'hits' holds '2.549'": "hits\tlabel\n698\tx\n2.549\ty\n",
+    "row 20002: 'late' holds '2.549'": "late;label\n" + "698;x\n" * 20_000 + "2.549;y\n",
     "row 2 has more cells": "a,label\n1,5,x\n2,5,y\n",
     "two columns named 'a'": "a,a,label\n1,2,x\n",
     "starts with numbers": "0.5,1.5,1\n2.5,3.5,0\n",
     "no column of labels.*--label": "a,b,kind\n0.5,1.5,x\n",
     "row 6: this is a row of totals": "label,a\nx,1.5\ny,2\nx,3\ny,4\nTotal,10.5\n",
-    "quote in row 2 is not closed": 'a\tlabel\ttext\n1\tx\t"Big\n2\ty\tz\n3\ty\ta "b" c\n',
+    "quote in row 2 is not closed": 'a,label,text\n1,x,"Big\n2,y,z\n3,y,a "b" c\n',
+    "quote in row 3 is not closed": 'a,label,text\n0,x,z\n1,x,"Big\n2,y,z\n3,y,a 12"\n',
     "--delimiter": "a b label\n1 2 x\n",
 }
 
@@ -129,3 +140,54 @@ def test_text_table_after_a_spreadsheet(tmp_path):
     }
     empty = read_text_table(save(tmp_path, "id,review\n"))
     assert (list(empty), len(empty)) == (["id", "review"], 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        ("a;b;label\n0,5;1.234;x\n2,5;17;y\n", [[0.5, 1234], [2.5, 17]]),
+        ("a;b;label\n0.5;1.234;x\n2.5;17;y\n", [[0.5, 1.234], [2.5, 17]]),
+        ("a\tlabel\n1.234\tx\n5.678\ty\n", [[1.234], [5.678]]),
+        ('a,note,label\n1.234,"1,2",x\n17,see above,y\n3.125,fine,y\n', [[1.234], [17], [3.125]]),
+        ("a,b,label\n15%,12 kg,x\n7.5%,3 kg,y\n", [[0.15, 12], [0.075, 3]]),
+        ("a;label\n1 234,5;x\n17;y\n", [[1234.5], [17]]),
+    ],
+)
+def test_numbers_as_people_write_them(tmp_path, text, numbers):
+    assert load_source(save(tmp_path, text)).features.tolist() == numbers
+
+
+def test_one_cell_with_a_comma_leaves_the_other_columns_alone(tmp_path):
+    text = "a,sizes,label\n" + "1.234,,x\n2.125,,y\n" * 3 + '3.375,"1,2",x\n'
+    assert load_source(save(tmp_path, text)).cells["a"].tolist() == [1.234, 2.125] * 3 + [3.375]
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "n/a", "?", "NULL", "#N/A"])
+def test_gaps_among_numbers(tmp_path, gap):
+    source = load_source(save(tmp_path, CLEAN.replace("0.25", gap)))
+    assert source.columns == ["width", "height", "width is empty"]
+    assert source.features[:, [0, 2]].tolist() == [[1.5, 0], [1.5, 1], [-2.75, 0], [1200.5, 0]]
+    assert source.labels == list(TABLE.label)
+
+
+@pytest.mark.parametrize("closing", ['a 12"', 'a "b" c', "none"])
+def test_quotes_in_a_tsv_swallow_no_rows(tmp_path, closing):
+    captions = ["plain", '"open', "plain", closing, "plain"]
+    rows = "".join(f"0.{i + 1}\t{'ab'[i % 2]}\t{text}\n" for i, text in enumerate(captions))
+    source = load_source(save(tmp_path, "u\tlabel\tcaption\n" + rows))
+    assert source.captions == captions
+    assert "row 3" in source.notes[0]
+
+
+def test_prose_with_commas_on_each_line_is_one_cell(tmp_path):
+    prose = "Well, yes, maybe\nbut then, no, never"
+    table = TABLE[["width", "label"]].assign(text=prose)
+    assert load_source(save(tmp_path, table.to_csv(index=False))).captions == [prose] * 4
+
+
+def test_messages_without_a_header_or_with_cells_that_spill(tmp_path):
+    rows = ["ham,see you at lunch", "spam,win cash now"] * 15
+    source = load_source(save(tmp_path, "\n".join(rows)), header="label,text")
+    assert source.labels == ["ham", "spam"] * 15
+    spilt = "v1,v2,,,\n" + ",,,\n".join(rows) + ", and, more, words\n"
+    assert load_source(save(tmp_path, spilt), label="v1").labels == source.labels

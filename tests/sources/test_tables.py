@@ -5,7 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_media import save_pictures
+from made_tables import said, write_table
 from wsdg.sources import load_source
+from wsdg.sources.contents import as_first_release, row_contents
 
 N = 24
 RANDOM = np.random.default_rng(0)
@@ -16,15 +18,7 @@ BASE = pd.DataFrame(
 
 @pytest.fixture(params=["csv", "parquet"])
 def save(request, tmp_path):
-    def save(table):
-        path = tmp_path / f"table.{request.param}"
-        if request.param == "csv":
-            table.to_csv(path, index=False)
-        else:
-            duckdb.from_df(table).write_parquet(str(path))
-        return path
-
-    return save
+    return lambda table: write_table(table, tmp_path / f"table.{request.param}")
 
 
 @pytest.mark.parametrize(
@@ -38,6 +32,12 @@ def save(request, tmp_path):
         ("No.", RANDOM.permutation(1000)[:N]),
         ("lfd", RANDOM.permutation(N) + 1),
         ("ticket", np.sort(RANDOM.permutation(1000)[:N])),
+        ("lfd", np.delete(np.arange(N + 2), [4, 9])),
+        ("split", ["train", "train", "test"] * 8),
+        ("name", [f"Person {chr(65 + i)}" for i in range(N)]),
+        ("site", [f"https://example.org/{i % 3}" for i in range(N)]),
+        ("spelt", ["first", "second"] * 12),
+        ("since", ["17 Mar 2024", "Mar 18, 2024", "17/03/2024 09:30"] * 8),
         ("class_id", [0, 1] * 12),
         ("true_label", [0, 1] * 12),
         ("code", [7, 3] * 12),
@@ -46,11 +46,11 @@ def save(request, tmp_path):
         ("day", ["2024-03-17"] * N),
     ],
 )
-def test_ids_row_numbers_and_text_are_never_features(save, name, values):
+def test_ids_row_numbers_and_dates_are_no_features(save, name, values):
     source = load_source(save(BASE.assign(**{name: values})))
     assert source.columns == ["size", "grid"]
     assert len(set(source.ids)) == N
-    assert source.ids == list(map(str, values)) or repr(name) in source.notes[0]
+    assert source.ids == list(map(str, values)) or repr(name) in source.notes[1]
 
 
 def test_named_columns(save):
@@ -78,7 +78,7 @@ def test_booleans_are_features(save):
 
 def test_labels_that_look_alike_are_pointed_out(save):
     source = load_source(save(BASE.assign(label=["Cat", "cat", "dog"] * 8)))
-    assert "'Cat', 'cat' are different classes" in source.notes[0]
+    assert "'Cat', 'cat' are different classes" in said(source)
 
 
 def test_prediction_matches_columns_by_name(save):
@@ -134,4 +134,61 @@ def test_one_hot_labels_are_no_features_but_a_trait_of_some_classes_is(save):
     table = BASE.assign(label=["a", "b", "c"] * 8, wings=[1, 1, 0] * 8)
     source = load_source(save(table.join(pd.get_dummies(table[["label"]], dtype=int))))
     assert source.columns == ["size", "grid", "wings"]
-    assert "'label_a', 'label_b', 'label_c'" in source.notes[0]
+    assert "'label_a', 'label_b', 'label_c'" in said(source)
+
+
+def test_a_column_that_the_table_is_sorted_by_is_a_feature(save):
+    income = np.sort(RANDOM.permutation(1000)[:N])
+    source = load_source(save(BASE.assign(income=income, colour=["red", "red", "blue"] * 8)))
+    assert source.columns[:3] == ["size", "grid", "income"]
+    assert "'income' only rises" in said(source)
+    # 0.1.0 took it for the id, and its review files hash that id and the other numbers.
+    former = as_first_release(source)
+    assert former.ids == list(map(str, income))
+    assert list(row_contents(former)) == [
+        row.astype("<f4").tobytes() for row in BASE[["size", "grid"]].to_numpy()
+    ]
+
+
+def test_every_guess_is_said(save):
+    table = BASE.rename(columns={"label": "class"})
+    source = load_source(save(table.assign(key=range(N), title="a b", day="2024-03-17")))
+    assert source.notes[0].endswith(
+        "the label is 'class'; the id is 'key'; the caption is 'title' (not a feature)."
+    )
+    assert "'day' (dates)" in source.notes[1]
+    assert source.notes[2] == "Features: the numbers in 'size', 'grid'."
+
+
+def test_empty_labels(save):
+    table = BASE.assign(label=["a", "b"] * 10 + [None] * 4, code=[7, 3] * 10 + [0] * 4)
+    source = load_source(save(table))
+    assert source.labels == ["a", "b"] * 10 + [""] * 4
+    assert source.columns == ["size", "grid"]
+    assert "without a label: 4" in said(source)
+
+
+@pytest.mark.parametrize("prefix", ["", "is_", "label="])
+def test_a_column_for_each_class(save, prefix):
+    labels = pd.Series(["cat", "dog", "eel"] * 8)
+    marks = pd.get_dummies(labels, dtype=int).add_prefix(prefix)
+    table = BASE[["size"]].assign(new=[1, 1, 0, 0] * 6).join(marks)
+    source = load_source(save(table))
+    assert (source.labels, source.columns) == (list(labels), ["size", "new"])
+    assert f"0/1 columns '{prefix}cat'" in said(source)
+
+    table.loc[0, marks.columns] = 0
+    with pytest.raises(ValueError, match="no column of labels"):
+        load_source(save(table))
+    assert load_source(save(table), label=",".join(marks)).labels == ["", *labels[1:]]
+    table.loc[0, marks.columns] = 1
+    with pytest.raises(ValueError, match="one at most may be 1"):
+        load_source(save(table), label=",".join(marks))
+
+
+def test_dummies_beside_a_label_of_an_unusual_name_are_no_labels(save):
+    table = BASE.rename(columns={"label": "species"}).assign(sex=["f", "f", "m"] * 8)
+    path = save(pd.get_dummies(table, columns=["sex"]))
+    with pytest.raises(ValueError, match="--label sex_f,sex_m"):
+        load_source(path)
+    assert load_source(path, label="sex").labels == list(table.sex)

@@ -11,10 +11,25 @@ EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 label_option = click.option(
     "--label", metavar="COLUMN", help="The table column, or .npz or .mat array, of labels."
 )
+feature_option = click.option(
+    "--feature",
+    "features",
+    metavar="COLUMN",
+    multiple=True,
+    help="Also learn from this column, such as a text beside numbers. Repeatable.",
+)
 
 _READING_OPTIONS = [
     click.option("--id", metavar="COLUMN", help="The column that names each row."),
     click.option("--ignore", metavar="COLUMN", multiple=True, help="Not a feature. Repeatable."),
+    click.option(
+        "--pictures",
+        metavar="FOLDER",
+        type=EXISTING,
+        help="Where the files are that a table names.",
+    ),
+    click.option("--sheet", metavar="NAME", help="The workbook's sheet, if it has several."),
+    click.option("--header", metavar="A,B,...", help="The columns of a table that has no header."),
     click.option("--delimiter", metavar="CHAR", help="A table's separator.  [default: detected]"),
     click.option("--decimal", metavar="CHAR", help="A table's decimal mark.  [default: detected]"),
     click.option("--encoding", metavar="NAME", help="A table's text encoding, such as cp1252."),

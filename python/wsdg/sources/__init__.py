@@ -7,8 +7,8 @@ from typing import Any
 
 from wsdg.sources.arrays import ARRAY_SUFFIXES, load_arrays
 from wsdg.sources.columns import find_column
-from wsdg.sources.delimited import read_text_table
 from wsdg.sources.folders import load_folder, refuse_columns
+from wsdg.sources.formats import read_text_table
 from wsdg.sources.media import is_media
 from wsdg.sources.packed import is_archive
 from wsdg.sources.source import Skipped, Source

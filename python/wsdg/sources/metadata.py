@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from wsdg.sources.columns import CAPTION_NAMES, PATH_NAMES, find_column
-from wsdg.sources.delimited import read_text_table
+from wsdg.sources.formats import read_text_table
 from wsdg.sources.layouts import Layout, part_of
 from wsdg.sources.members import File
 from wsdg.sources.source import as_label

@@ -1,8 +1,9 @@
 """The step from a source to its features."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,18 +21,20 @@ class Reader:
         cache: str | os.PathLike[str] | None = None,
         scheduler: str | None = None,
         quiet: bool = False,
-        ignore: str | Sequence[str] = (),
         **loading: Any,
     ) -> None:
         self.embedding: dict[str, Any] = {"cache": cache, "scheduler": scheduler}
         self.quiet = quiet
-        self.loading = loading | {"ignore": [ignore] if isinstance(ignore, str) else ignore}
+        if "feature" in loading:  # as the command spells it
+            loading["features"] = loading.pop("feature")
+        lists = {n: [loading[n]] for n in ("ignore", "features") if isinstance(loading.get(n), str)}
+        self.loading = loading | lists
 
     def note(self, message: str) -> None:
         if not self.quiet:
             remark(message)
 
-    def load(self, path: Path, **options: Any) -> Source:
+    def load(self, path: Any, **options: Any) -> Source:
         source = load_source(path, **self.loading | options)
         for note in source.notes:
             self.note(f"Note: {note}")
@@ -49,30 +52,73 @@ class Reader:
         self.note(f"Embedded {counted(done.n_embedded, 'file')}; {done.n_cached:,} were cached.")
         return done.source, done.record
 
-    def load_like(self, path: Any, metadata: dict[str, Any], width: int, **options: Any) -> Source:
-        """Read new items into the same `width` features as a model's training items."""
-        path = Path(path)
-        options["columns"] = metadata.get("columns")
-        source = None
-        if metadata.get("id") and not self.loading.get("id"):
-            with suppress(ValueError):  # New rows need not have the column that named the old.
-                source = self.load(path, **options | {"id": metadata["id"]})
-        if source is None:
-            source = self.load(path, **options)
-        if source.features is None and not metadata.get("encoder"):
+    def load_like(self, items: Any, metadata: dict[str, Any], width: int, **options: Any) -> Source:
+        """Read new items into the same `width` features as a model's training items.
+
+        They are a source's path, a DataFrame, or a list of paths, bytes and Pillow images.
+        """
+        is_path = isinstance(items, str | os.PathLike)
+        is_list = not is_path and not hasattr(items, "columns")
+        name = items if is_path else "The list" if is_list else "The DataFrame"
+        encoder = metadata.get("encoder")
+        if is_list:
+            items = _as_list(items)
+            ids = [os.fspath(i) if isinstance(i, str | os.PathLike) else None for i in items]
+            source = Source([id or str(position) for position, id in enumerate(ids)])
+        else:
+            source = self._load_by_columns(items, metadata, options)
+        if source.features is None and not encoder:
             raise ValueError(
-                f"{path} holds pictures or videos, but the model learns from ready-made features. "
+                f"{name} holds pictures or videos, but the model learns from ready-made features. "
                 "If an encoder made those, name it with --encoder in predict or evaluate."
             )
-        source, _ = self.embed(source, metadata.get("encoder"))
+        if is_list:
+            from wsdg.embedding import embed_items
+
+            source = replace(source, features=embed_items(items, encoder))
+        source, _ = self.embed(source, encoder)
         if source.features.shape[1] != width:
-            from_files = metadata.get("encoder") and not source.paths
+            from_files = encoder and not (source.paths or is_list)
             raise ValueError(
-                f"{path} gives {counted(source.features.shape[1], 'feature')} an item, but the "
+                f"{name} gives {counted(source.features.shape[1], 'feature')} an item, but the "
                 f"model takes {width:,}{', from pictures or videos' if from_files else ''}."
             )
         list_skipped(source)
         return source
+
+    def load_target(self, items: Any, metadata: dict[str, Any], width: int) -> Source:
+        """Read unlabelled items, without the options that are about the training table alone."""
+        unset = dict.fromkeys(["id", "pictures", "sheet", "header"]) | {
+            "ignore": (),
+            "features": (),
+        }
+        return self.load_like(items, metadata, width, labelled=False, **unset)
+
+    def _load_by_columns(
+        self, path: Any, metadata: dict[str, Any], options: dict[str, Any]
+    ) -> Source:
+        # A model without a schema learnt from numbers alone, which an empty one asks for.
+        options |= {"columns": metadata.get("columns"), "schema": metadata.get("schema") or {}}
+        if metadata.get("id") and not self.loading.get("id"):
+            with suppress(ValueError):  # New rows need not have the column that named the old.
+                return self.load(path, **options | {"id": metadata["id"]})
+        return self.load(path, **options)
+
+
+def _as_list(items: Any) -> list[Any]:
+    """One picture counts as a list of one."""
+    if isinstance(items, bytes | bytearray) or hasattr(items, "getbands"):
+        return [items]
+    if (
+        isinstance(items, Mapping)
+        or not isinstance(items, Iterable)
+        or getattr(items, "ndim", 1) > 1
+    ):
+        raise TypeError(
+            "The items must be a path, a DataFrame, or a list of paths, bytes or Pillow images, "
+            f"not {type(items).__name__}. For a matrix of features, call the model's own predict."
+        )
+    return list(items)
 
 
 def list_skipped(source: Source, limit: int | None = None) -> None:
