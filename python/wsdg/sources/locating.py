@@ -132,7 +132,7 @@ def _settled(column: str, matches: list[list[tuple[str, File]]]) -> tuple[list[F
     """Take each row's only file, or the only folder that holds most of them."""
     distinct = {id(files): files for files in matches if files}.values()
     counts = Counter(place for files in distinct for place in {place for place, _ in files})
-    places = [place for place, _ in counts.most_common()]
+    places = sorted(counts, key=lambda place: (-counts[place], place))
     shown = [place or "." for place in places]
     if len(places) > 1 and any(len(files) > 1 for files in distinct):
         if 2 * counts[places[1]] > counts[places[0]] or 2 * counts[places[0]] < len(distinct):
