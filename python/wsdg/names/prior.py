@@ -6,8 +6,8 @@ it needs to correct the names, and no more.
 
     min over 0 ≤ a, w ≤ 1:  mean log loss of the trusted labels + TOLL · a · (spread of its logits)
 
-A name that fails on its own pictures takes no part. The other names then only share out the
-probability that the classifier gives to their classes.
+A name that does far worse than the classifier on its own pictures takes no part. The other names
+then only share out the probability that the classifier gives to their classes.
 """
 
 from typing import Any, NamedTuple
@@ -27,7 +27,7 @@ from wsdg.names.class_names import PHOTO
 TEMPLATES = (PHOTO, "{}")
 SAMPLE_ROWS, SAMPLE_ROWS_PER_CLASS = 4000, 30
 TOLL = 0.03  # log loss for each unit of the standard deviation of a row's logits
-MAX_EXCESS_LOSS = 0.5  # of a name on its own pictures, over that of a blind guess
+MAX_EXCESS_LOSS = 1.5  # a name's log loss on its own pictures, less the classifier's
 MIN_GAIN = 3.0  # in log-likelihood, below which the names are not used
 
 
@@ -72,13 +72,14 @@ def fit_name_prior(
     rows = Rows(training.X, training.index[sample], decision.scaler)
     X, labels, posterior = rows.raw(), training.labels[sample], posterior[sample, :n_classes]
     weights = training.weights[sample] * posterior[np.arange(len(sample)), labels]
+    points, logits = rows[:], decision.logits(X)[:, :n_classes]
     by_name = unused.logits(X)
-    used = _usable(by_name, labels, weights)
+    held_out = held_out_logits(points, posterior, logits, quarters(points, labels))
+    excess = _losses(by_name, labels) - _losses(held_out, labels)
+    used = np.bincount(labels, weights * (excess - MAX_EXCESS_LOSS), n_classes) < 0
     if used.sum() < 2:
         return unused
 
-    points, logits = rows[:], decision.logits(X)[:, :n_classes]
-    held_out = held_out_logits(points, posterior, logits, quarters(points, labels))
     named = used[labels]
     scores = np.array([centred(part[np.ix_(named, used)]) for part in (held_out, by_name)])
     problem = scores, (np.cumsum(used) - 1)[labels[named]], weights[named]
@@ -86,15 +87,16 @@ def fit_name_prior(
     gain = _weigh(*problem, max_name_weight=0.0)[1] - loss
     if gain * weights[named].sum() / training.weights.mean() < MIN_GAIN:
         return unused
-    return unused._replace(used=used, classifier_weight=classifier_weight, name_weight=name_weight)
+    trust = float(used.mean())  # where many names fail, the rest have passed partly by luck
+    return unused._replace(
+        used=used,
+        classifier_weight=1 - trust * (1 - classifier_weight),
+        name_weight=trust * name_weight,
+    )
 
 
-def _usable(logits: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Mask the names that do about as well as a guess on their own pictures, or better."""
-    n_classes = logits.shape[1]
-    losses = -log_softmax(logits, axis=1)[np.arange(len(labels)), labels]
-    excess = losses - np.log(n_classes) - MAX_EXCESS_LOSS
-    return np.bincount(labels, weights * excess, n_classes) < 0
+def _losses(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return -log_softmax(logits, axis=1)[np.arange(len(labels)), labels]
 
 
 def _weigh(
