@@ -30,7 +30,17 @@ from wsdg.verdicts import Verdicts, confusion
 SUMMARY_ROWS = 10_000
 PROGRESS_DELAY = 2.0
 # The keys of `metadata_` that say how files became the features of one fit.
-SOURCE_RECORDS = ("encoder", "columns", "format", "label", "id", "schema")
+SOURCE_RECORDS = (
+    "encoder",
+    "columns",
+    "format",
+    "label",
+    "id",
+    "schema",
+    "signatures",
+    "merged",
+    "reading",
+)
 
 
 class BaseClassifier(ClassifierMixin, BaseEstimator):

@@ -36,6 +36,12 @@ if TYPE_CHECKING:
 )
 @click.option("--no-names", is_flag=True, help="Do not take the classes' names as evidence.")
 @click.option(
+    "--merge",
+    metavar="A,B=CLASS",
+    multiple=True,
+    help="Join these labels into one class. Repeatable.",
+)
+@click.option(
     "--reviewed",
     multiple=True,
     type=EXISTING_FILE,
@@ -69,10 +75,12 @@ def fit(origin: Path, output: Path, **options: Any) -> None:
 
 
 def _summarise(findings: Findings, output: Path) -> None:
+    from wsdg.report.summary import advice, class_table
+
     items = findings.items
     verdicts, reviews = items["verdict"].value_counts(), items["review"].value_counts()
     say(
-        f"{len(items):,} items in {items['label'].nunique():,} classes and "
+        f"{len(items):,} items in {len(findings.classes):,} class{'es' * (len(findings.classes) > 1)} and "
         f"{counted(items['domain'].nunique(), 'domain')}: {verdicts.get('ok', 0):,} look right, "
         f"{verdicts.get('mislabelled', 0):,} mislabelled, "
         f"{verdicts.get('out-of-scope', 0):,} out of scope."
@@ -82,6 +90,8 @@ def _summarise(findings: Findings, output: Path) -> None:
             f"Your review: {reviews.get('keep', 0):,} kept, "
             f"{reviews.get('relabel', 0):,} relabelled, {reviews.get('drop', 0):,} dropped."
         )
+    for line in [*class_table(findings), *advice(findings)]:
+        say(line)
     say(f"  {output / PAGE}  open in a browser to review the suspects")
     say(f"  {output / LABELS}   every item, worst first")
     say(f"  {output / MODEL}   for `wsdg predict`")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, ndtri
 
 from wsdg.features.blocks import blocks
 from wsdg.features.rows import Rows
@@ -19,9 +19,8 @@ from wsdg.junk.classes import by_class
 
 FAR = 4.0  # deviations of the log distance between classes, at which a row is as likely junk as not
 SLOPE = 2.5  # log-odds for each such deviation
-CENTRES, ROWS_PER_CENTRE = 128, 8
-HELD_OUT_SHARE = 0.98  # of the held-out rows, which are within the radius
-SLACK = 0.25  # deviations that are added to the radius
+CENTRES, ROWS_PER_CENTRE, LEAST_ROWS = 256, 6, 3
+HELD_OUT_SHARE = 0.95  # of the held-out rows, which are within the radius
 
 
 def far_log_odds(rows: Rows, codes: np.ndarray, sample: np.ndarray, n_classes: int) -> np.ndarray:
@@ -36,7 +35,7 @@ def far_log_odds(rows: Rows, codes: np.ndarray, sample: np.ndarray, n_classes: i
     between = _log_lengths(points - medians[others % n_classes])
     # A class that is wider than the gaps between classes is measured against itself.
     usual = np.maximum(np.median(between), by_class(own[sample], labels, n_classes, 0.5))[codes]
-    return SLOPE * ((own - usual) / _deviation(between) - FAR)
+    return SLOPE * ((own - usual) / _deviation(between, rows.shape[1]) - FAR)
 
 
 class Neighbourhood(NamedTuple):
@@ -57,14 +56,15 @@ class Neighbourhood(NamedTuple):
         kept, labels = rows.take(~held), codes[~held]
         seeds = np.arange(min(CENTRES, len(kept) // ROWS_PER_CENTRE + 1))
         nearest = _squared_distances(kept, kept.take(seeds).raw()).argmin(axis=1)
-        centres = [_means(kept, labels, 1), _means(kept, nearest, ROWS_PER_CENTRE // 2)]
+        centres = [_means(kept, labels, 1), _means(kept, nearest, LEAST_ROWS)]
         stacked = sparse.vstack(centres, "csr") if sparse.issparse(rows.X) else np.vstack(centres)
         found = cls(rows.scaler, stacked, 0.0, 1.0)
         distances = found._log_distances(rows.take(held) if held.any() else rows)
-        deviation = _deviation(distances)
+        deviation = _deviation(distances, rows.shape[1])
         # Few held-out rows understate how far the next one may be.
-        slack = SLACK + 10 / len(distances) ** 0.75
-        radius = float(np.quantile(distances, HELD_OUT_SHARE)) + slack * deviation
+        slack = 4 / np.sqrt(len(distances))
+        typical = np.median(distances) + ndtri(HELD_OUT_SHARE) * deviation
+        radius = float(max(np.quantile(distances, HELD_OUT_SHARE), typical) + slack * deviation)
         return found._replace(radius=radius, deviation=deviation)
 
     def in_scope(self, X: Any) -> np.ndarray:
@@ -100,7 +100,8 @@ def _log(squared_distances: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(squared_distances, 0) + 0.01, dtype=float)
 
 
-def _deviation(values: np.ndarray) -> float:
-    """A standard deviation, from quantiles that leave out the farthest rows, which may be junk."""
-    middle, high = np.quantile(values, [0.3, 0.8])
-    return max(float(high - middle) / 1.37, 0.05)
+def _deviation(log_distances: np.ndarray, n_columns: int) -> float:
+    """From quantiles, which leave junk out, and no less than that of independent normal columns."""
+    shares = np.array([0.3, 0.8])
+    spread = np.diff(np.quantile(log_distances, shares)) / np.diff(ndtri(shares))
+    return max(spread.item(), (2 / n_columns) ** 0.5, 0.05)

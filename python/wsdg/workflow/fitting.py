@@ -14,7 +14,9 @@ from wsdg.embedding import text_half
 from wsdg.messages import counted, remark
 from wsdg.names import ClassNames
 from wsdg.outputs import LABELS
+from wsdg.report.copies import compare
 from wsdg.report.findings import collect
+from wsdg.report.merging import Merges, read_merges
 from wsdg.review import Review, pin_all, read_review
 from wsdg.sources import Source
 from wsdg.workflow.naming import Descriptions, parse_descriptions, trust_report
@@ -22,6 +24,19 @@ from wsdg.workflow.reading import Reader, column_names, list_skipped
 from wsdg.workflow.run import Run, check_outputs
 
 PathLike = str | os.PathLike[str]
+
+# The options that `wsdg export` needs to read the source as the fit did.
+READ_AGAIN = (
+    "text",
+    "ignore",
+    "features",
+    "pictures",
+    "sheet",
+    "header",
+    "delimiter",
+    "decimal",
+    "encoding",
+)
 
 
 def fit(
@@ -33,6 +48,7 @@ def fit(
     no_text: bool = False,
     describe: Descriptions = (),
     no_names: bool = False,
+    merge: Merges | None = None,
     reviewed: PathLike | Sequence[PathLike] = (),
     target: PathLike | pd.DataFrame | None = None,
     encoder: PathLike | None = None,
@@ -58,7 +74,10 @@ def fit(
         source if isinstance(source, pd.DataFrame) else origin, label=label, text=text
     )
     is_crawl = items.features is None
-    classes = _classes(items.labels or [], is_crawl, f"{origin} has")
+    merged = read_merges(merge, items.labels or [])
+    classes = _classes(
+        (merged.get(name, name) for name in set(items.labels or [])), is_crawl, f"{origin} has"
+    )
     for option, value in (("--encoder", encoder), ("--describe", describe)):
         if value and not is_crawl:
             raise ValueError(f"{option} is for pictures and videos, and {origin} holds features.")
@@ -73,7 +92,12 @@ def fit(
     metadata: dict[str, Any] = {"encoder": record, "columns": items.columns}
     metadata["schema"] = getattr(items, "schema", None)
     metadata |= column_names(origin, label=label, id=reading.get("id"))
-    review = Review(items)
+    likeness = compare(items, reading.get("cache"))
+    metadata |= {"signatures": likeness.signatures, "merged": merged}
+    metadata["reading"] = {
+        k: v for k, v in (reading | {"text": text}).items() if v and k in READ_AGAIN
+    }
+    review = Review(items, merged=merged)
     pin_all(review, reviews, out and out / LABELS)
     for note in review.notes:
         remark(note)
@@ -91,12 +115,14 @@ def fit(
     settings = {"n_domains": domains, "kernel": kernel, "random_state": seed, "n_jobs": jobs}
     model = WSDGClassifier(crawl=is_crawl, verbose=False if reader.quiet else "auto")
     model.set_params(**{name: value for name, value in settings.items() if value is not None})
-    _train(model, review, names, use_text=not no_text)
+    dropped = np.array([row for row in review.dropped() if review.given[row]], np.intp)
+    spare = likeness.has_copy(dropped, review.rows())  # a spare copy of a kept picture is no junk
+    _train(model, review, dropped[~spare], names, use_text=not no_text)
     if names and not no_names:
         reader.note(trust_report(model))
     if (items.captions or items.privileged is not None) and not no_text:
         reader.note("Used the captions." if model.used_text_ else "The captions added nothing.")
-    findings = collect(model, review)
+    findings = collect(model, review, likeness)
     if unlabelled is not None:
         model = _adapt(model, unlabelled, reader)
     model.metadata_ = metadata
@@ -118,10 +144,15 @@ def _classes(labels: Iterable[str], is_crawl: bool, subject: str) -> set[str]:
     return classes
 
 
-def _train(model: WSDGClassifier, review: Review, names: ClassNames | None, use_text: bool) -> None:
+def _train(
+    model: WSDGClassifier,
+    review: Review,
+    dropped: np.ndarray,
+    names: ClassNames | None,
+    use_text: bool,
+) -> None:
     """Dropped items come last, with no weight: they teach only what else to flag."""
     rows = review.rows()
-    dropped = np.array([row for row in review.dropped() if review.given[row]], np.intp)
     order = np.r_[rows, dropped]
     source = review.source
     source = source if len(rows) == len(source) else source.take(order)
