@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from wsdg.cli.console import say
-from wsdg.cli.inputs import EXISTING, EXISTING_FILE, label_option, reading_options
+from wsdg.cli.inputs import EXISTING, EXISTING_FILE, feature_option, label_option, reading_options
 from wsdg.messages import counted
 from wsdg.outputs import LABELS, MODEL, PAGE
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     help=f"The folder for {MODEL}, {LABELS} and {PAGE}.",
 )
 @label_option
+@feature_option
 @click.option("--text", metavar="COLUMN", help="The column of captions, used only in training.")
 @click.option("--no-text", is_flag=True, help="Do not learn from the captions beside pictures.")
 @click.option(

@@ -22,8 +22,8 @@ MARGIN_WEIGHT = -0.45  # log-odds of junk for each logit by which the name leads
 TRUSTED_WEIGHT = 1.25  # the log-odds where it leads by nothing
 BEST_SHARE = 0.75  # a class is judged at this quantile, so that most of it may be junk
 SYNONYMS = 2  # so many things may be the class itself, as "an animal" is for "dog"
-TRUST_RANGE = (3.5, 6.0)  # the name's lead over the other things, from no trust to full trust
-LEAST_LEAD = 4.0  # a thing that is closer than this to a class's name is set back to it
+TRUST_RANGE = (5.0, 7.0)  # the name's lead over the other things, from no trust to full trust
+LEAST_LEAD = 6.0  # a thing that is closer than this to a class's name is set back to it
 
 
 class NameMargin(NamedTuple):

@@ -59,7 +59,7 @@ def fit(
     **reading: Any,
 ) -> Run:
     """Train on a source whose labels may be wrong. The keywords are the options of `wsdg fit`."""
-    origin = Path("DataFrame" if isinstance(source, pd.DataFrame) else source)
+    origin = Path(source if isinstance(source, str | os.PathLike) else "DataFrame")
     inputs = tuple(Path(p) for p in (source, target) if isinstance(p, str | os.PathLike))
     reviews = [*map(Path, [reviewed] if isinstance(reviewed, str | os.PathLike) else reviewed)]
     out = None if output is None else Path(output)
@@ -71,7 +71,7 @@ def fit(
         read_review(path)
     reader = Reader(**reading)
     items = reader.load(
-        source if isinstance(source, pd.DataFrame) else origin, label=label, text=text
+        origin if isinstance(source, str | os.PathLike) else source, label=label, text=text
     )
     is_crawl = items.features is None
     merged = read_merges(merge, items.labels or [])
@@ -90,7 +90,7 @@ def fit(
     items, record = reader.embed(items, encoder)
     list_skipped(items, limit=5)
     metadata: dict[str, Any] = {"encoder": record, "columns": items.columns}
-    metadata["schema"] = getattr(items, "schema", None)
+    metadata["schema"] = items.schema
     metadata |= column_names(origin, label=label, id=reading.get("id"))
     likeness = compare(items, reading.get("cache"))
     metadata |= {"signatures": likeness.signatures, "merged": merged}
@@ -105,7 +105,7 @@ def fit(
     unlabelled = None
     if target is not None:
         width = items.features.shape[1]
-        unlabelled = reader.load_like(target, metadata, width, labelled=False, id=None, ignore=())
+        unlabelled = reader.load_target(target, metadata, width)
 
     half = text_half(record, reading.get("cache")) if record else None
     names = ClassNames(words, half, anonymous=no_names) if half else None
