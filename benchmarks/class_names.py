@@ -33,7 +33,7 @@ class Task:
     X_test: np.ndarray
     y_test: np.ndarray
 
-    def fit(self, names: ClassNames | None) -> WSDGClassifier:
+    def fit(self, names: ClassNames) -> WSDGClassifier:
         return WSDGClassifier(verbose=False).fit(self.X, self.y, names=names)
 
     def accuracy(self, model: WSDGClassifier) -> float:
@@ -80,7 +80,7 @@ def calibration_error(chances: np.ndarray, right: np.ndarray) -> float:
 
 def pairs(tasks: list[Task], names: ClassNames) -> Iterator[Row]:
     for task in tasks:
-        plain, named = task.fit(None), task.fit(names)
+        plain, named = task.fit(replace(names, anonymous=True)), task.fit(names)
         chances = {
             "no names": plain.predict_proba(task.X_test),
             "no names, adapted": plain.adapt(task.X_test).predict_proba(task.X_test),
@@ -102,7 +102,7 @@ def own(crawls: list[Crawl], names: ClassNames) -> Iterator[Row]:
         for _, fold in StratifiedKFold(5, shuffle=True, random_state=0).split(y, y):
             held_out = np.isin(np.arange(len(y)), fold)
             task = crawl.split(crawl.pair.name, held_out, held_out & (crawl.verdicts == "right"))
-            yield "no names", task.name, task.accuracy(task.fit(None))
+            yield "no names", task.name, task.accuracy(task.fit(replace(names, anonymous=True)))
             yield "default", task.name, task.accuracy(task.fit(names))
 
 
@@ -117,7 +117,7 @@ def poor(tasks: list[Task], names: ClassNames) -> Iterator[Row]:
             ("each is the next class's", dict(zip(classes, words[1:] + words[:1], strict=True))),
             ("first four letters", {c: w[:4] for c, w in zip(classes, words, strict=True)}),
         ]
-        yield "no names", task.name, task.accuracy(task.fit(None))
+        yield "no names", task.name, task.accuracy(task.fit(replace(names, anonymous=True)))
         for case, given in cases:
             yield case, task.name, task.accuracy(task.fit(replace(names, words=given)))
 

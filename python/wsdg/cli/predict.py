@@ -10,8 +10,6 @@ from wsdg.cli.inputs import EXISTING, EXISTING_FILE, label_option, reading_optio
 from wsdg.messages import counted
 from wsdg.outputs import check_replaceable, csv_signature, write_together
 
-CLASSES_SHOWN = 20
-
 model_argument = click.argument("model_path", metavar="MODEL", type=EXISTING_FILE)
 source_argument = click.argument("origin", metavar="SOURCE", type=EXISTING)
 encoder_option = click.option(
@@ -67,20 +65,14 @@ def evaluate(
 ) -> None:
     """Measure a model's accuracy on items whose labels are right.
 
-    SOURCE is anything that `fit` takes.
+    SOURCE is anything that `fit` takes. Also gives each class's accuracy, a confusion table, and
+    for pictures the accuracy of the class names alone.
 
     \b
       wsdg evaluate out/model.wsdg checked-photos/
     """
+    from wsdg.cli.evaluation import summary
     from wsdg.workflow import evaluating
 
-    items = evaluating.evaluate(model_path, origin, label, encoder, **reading)
-    truth, right = items["truth"], items["truth"] == items["predicted"]
-    by_class = right.groupby(truth).agg(["mean", "size"]).sort_values("mean", kind="stable")
-    say(f"Accuracy: {right.mean():.1%} ({right.sum():,} of {len(right):,})")
-    say(f"Balanced accuracy: {by_class['mean'].mean():.1%}")
-    say(f"\n{'right':>7} {'items':>8}  class, worst first")
-    for name, share, size in by_class.head(CLASSES_SHOWN).itertuples():
-        say(f"{share:7.1%} {size:8,}  {name}")
-    if len(by_class) > CLASSES_SHOWN:
-        say(f"and {len(by_class) - CLASSES_SHOWN:,} more")
+    for line in summary(evaluating.evaluate(model_path, origin, label, encoder, **reading)):
+        say(line)

@@ -22,9 +22,7 @@ from wsdg.features.blocks import blocks, sample_rows
 from wsdg.features.decision import DecisionFunction
 from wsdg.features.rows import Rows
 from wsdg.features.training import Training
-from wsdg.names.class_names import PHOTO
 
-TEMPLATES = (PHOTO, "{}")
 SAMPLE_ROWS, SAMPLE_ROWS_PER_CLASS = 4000, 30
 TOLL = 0.03  # log loss for each unit of the standard deviation of a row's logits
 MAX_EXCESS_LOSS = 1.5  # a name's log loss on its own pictures, less the classifier's
@@ -62,10 +60,8 @@ def fit_name_prior(
     names, n_classes = training.names, len(training.classes)
     if names is None or n_classes < 2:
         return None
-    vectors = normalize(sum(names.vectors(training.classes, template) for template in TEMPLATES))
-    first_column = names.text.columns.indices(training.X.shape[1])[0]
-    nothing = np.zeros(n_classes, bool)
-    unused = NamePrior(float(names.text.scale) * vectors, first_column, nothing, 1.0, 0.0)
+    vectors = float(names.text.scale) * names.of_classes(training.classes)
+    unused = NamePrior(vectors, names.span[0], np.zeros(n_classes, bool), 1.0, 0.0)
 
     count = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CLASS * n_classes)
     sample = sample_rows(np.arange(len(training.index)), count, np.random.default_rng(0))
