@@ -82,3 +82,25 @@ def test_scheduler_that_does_not_answer(tmp_path, tiny):
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(ValueError, match="Cannot reach the Dask scheduler"):
             embed(source, tiny, scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+
+
+@pytest.mark.parametrize("fault", ["killed", "no memory", "over its limit"])
+def test_workers_without_memory_for_the_encoder_stop_the_run(tmp_path, tiny, monkeypatch, fault):
+    source, tries = load_source(save_pictures(tmp_path / "in", 40)), []
+
+    def load(record, streams):
+        tries.append(record)
+        if fault == "killed":
+            raise distributed.KilledWorker("task", SimpleNamespace(address="worker"), 3)
+        if fault == "no memory":
+            raise MemoryError
+        distributed.get_worker().memory_manager.memory_limit = 10**6
+
+    monkeypatch.setattr("wsdg.embedding.cluster.kept_encoder", load)
+    with (
+        dask.config.set({"distributed.worker.memory.monitor-interval": "1h"}),
+        start_cluster(1, processes=False, protocol="tcp") as cluster,
+        pytest.raises(ValueError, match="memory.*--memory-limit"),
+    ):
+        embed(source, tiny, scheduler=cluster.scheduler_address)
+    assert len(tries) == 1

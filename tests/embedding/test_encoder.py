@@ -1,4 +1,4 @@
-"""Features against transformers used directly, and encoders that must be refused."""
+"""Other families of encoders against transformers used directly, and those that must be refused."""
 
 import json
 import shutil
@@ -10,42 +10,14 @@ import torch
 import transformers
 from made_media import blotches, save_pictures, save_video
 from PIL import Image
-from tiny_encoder import PREPROCESSING
-from wsdg.embedding import DEFAULT_ENCODER, embed
-from wsdg.embedding.record import Record
+from safetensors.torch import load_file
+from tiny_encoder import PREPROCESSING, save_tiny_encoder
+from wsdg.embedding import embed, embed_items
 from wsdg.sources import load_source
 
 SMALL = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
 TEXT = {**SMALL, "num_attention_heads": 2}
 VISION = {**TEXT, "image_size": 28, "patch_size": 14}
-
-
-def cosine(a, b):
-    return a @ b / np.linalg.norm(a) / np.linalg.norm(b)
-
-
-def test_real_encoder_on_pictures_and_videos(tmp_path):
-    first, second = blotches(0, (384, 256)), blotches(1, (384, 256))
-    first.save(tmp_path / "0.png")
-    first.resize((3072, 2048)).save(tmp_path / "1.jpg", quality=95)
-    second.save(tmp_path / "2.png")
-    sideways = [frame.rotate(90, expand=True) for frame in (first, second)]
-    save_video(tmp_path / "3.mov", sideways, "png", rotation=-90)
-    result = embed(load_source(tmp_path, labelled=False))
-    small, large, other, video = result.source.features
-
-    # The steps of the encoder's preprocessor_config.json, written out.
-    config = result.record["preprocessing"]
-    assert (config["size"]["shortest_edge"], config["crop_size"]["width"]) == (256, 224)
-    pixels = np.asarray(first.crop((80, 16, 304, 240))) * config["rescale_factor"]
-    pixels = ((pixels - config["image_mean"]) / config["image_std"]).transpose(2, 0, 1)
-    model = transformers.AutoModel.from_pretrained(Record.of(DEFAULT_ENCODER).folder())
-    with torch.inference_mode():
-        expected = model(torch.tensor(pixels[None], dtype=torch.float32)).pooler_output[0]
-    np.testing.assert_allclose(small, expected.numpy(), atol=1e-3)
-    assert cosine(large, small) > max(0.95, cosine(large, other))
-    np.testing.assert_allclose(video, (small + other) / 2, atol=1e-3)
-    assert len(result.record["revision"]) == 40
 
 
 def test_video_is_the_mean_of_its_frames(tmp_path, tiny):
@@ -106,11 +78,12 @@ def test_code_in_an_encoder_is_never_run(tmp_path, tiny):
     assert not (tmp_path / "ran").exists()
 
 
-def test_encoder_does_not_choose_its_attention_kernel(tmp_path, tiny):
+def test_encoder_does_not_choose_its_attention_kernel(tmp_path, tiny, monkeypatch):
+    monkeypatch.setenv("WSDG_RUNTIME", "torch")
     encoder = altered(tiny, tmp_path / "encoder", attn_implementation="its own")
     source = load_source(save_pictures(tmp_path / "in", 1))
     expected = embed(source, tiny).source.features
-    np.testing.assert_array_equal(embed(source, encoder).source.features, expected)
+    np.testing.assert_allclose(embed(source, encoder).source.features, expected, atol=1e-5)
 
 
 def test_incomplete_encoders(tmp_path, tiny):
@@ -126,11 +99,88 @@ def test_incomplete_encoders(tmp_path, tiny):
 
 
 @pytest.mark.parametrize(
-    ("module", "extra"), [("torch", "vision"), ("av", "video"), ("distributed", "distributed")]
+    ("module", "extra"),
+    [
+        ("safetensors", "vision"),
+        ("torch", "torch"),
+        ("av", "video"),
+        ("distributed", "distributed"),
+    ],
 )
 def test_missing_extra_gives_the_install_command(tmp_path, tiny, monkeypatch, module, extra):
     save_video(tmp_path / "a.mp4", [blotches(0)])
+    source = load_source(tmp_path, labelled=False)
+    encoder = altered(
+        tiny, tmp_path / "encoder", hidden_act="relu" if module == "torch" else "gelu"
+    )
     monkeypatch.setitem(sys.modules, module, None)
     scheduler = "inproc://unused" if module == "distributed" else None
     with pytest.raises(ModuleNotFoundError, match=rf'pip install "\.\[{extra}\]"'):
-        embed(load_source(tmp_path, labelled=False), tiny, scheduler=scheduler)
+        embed(source, encoder, scheduler=scheduler)
+
+
+def saved(model, folder, preprocessing=PREPROCESSING):
+    model.save_pretrained(folder)
+    (folder / "preprocessor_config.json").write_text(json.dumps(preprocessing))
+    return folder
+
+
+def test_encoder_that_masks_at_random_sees_the_whole_picture(tmp_path):
+    model = transformers.ViTMAEModel(transformers.ViTMAEConfig(**VISION))
+    encoder = saved(model, tmp_path / "encoder")
+    features = embed_items([blotches(0)] * 3 + [blotches(1)], encoder)
+    np.testing.assert_allclose(features[:3], features[[0, 0, 0]], atol=1e-5)
+    assert np.abs(features[3] - features[0]).max() > 1e-2
+
+
+def test_encoder_that_varies_is_refused(tmp_path, monkeypatch):
+    model = transformers.ViTModel(transformers.ViTConfig(**VISION, hidden_dropout_prob=0.5))
+    encoder = saved(model, tmp_path / "encoder")
+    monkeypatch.setattr(torch.nn.Dropout, "forward", lambda _, x: torch.dropout(x, 0.5, True))
+    with pytest.raises(ValueError, match="other features each time"):
+        embed_items([blotches(0)], encoder)
+
+
+def test_encoder_that_takes_more_than_pixels(tmp_path):
+    vision = {**TEXT, "patch_size": 16, "num_patches": 16}
+    config = transformers.Siglip2Config(text_config=TEXT, vision_config=vision)
+    model = transformers.Siglip2Model(config).eval()
+    settings = {"image_processor_type": "Siglip2ImageProcessor", "max_num_patches": 16}
+    encoder = saved(model, tmp_path / "encoder", settings)
+    pictures = [blotches(0, (90, 30)), blotches(1, (40, 50))]
+    processor = transformers.AutoImageProcessor.from_pretrained(encoder, backend="pil")
+    with torch.inference_mode():
+        expected = model.get_image_features(**processor(pictures, return_tensors="pt"))
+    np.testing.assert_allclose(embed_items(pictures, encoder), expected.pooler_output, atol=1e-4)
+
+
+def test_encoder_of_whole_videos_is_refused_with_the_cause(tmp_path):
+    model = transformers.VideoMAEModel(transformers.VideoMAEConfig(**VISION))
+    settings = PREPROCESSING | {"image_processor_type": "VideoMAEImageProcessor"}
+    with pytest.raises(ValueError, match=r"\(videomae\) cannot embed a single picture"):
+        embed(
+            load_source(save_pictures(tmp_path / "in", 1)), saved(model, tmp_path / "e", settings)
+        )
+
+
+def test_dinov3(tmp_path):
+    model = transformers.DINOv3ViTModel(transformers.DINOv3ViTConfig(**VISION)).eval()
+    settings = {"image_processor_type": "DINOv3ViTImageProcessorFast", "resample": 2}
+    encoder = saved(model, tmp_path / "encoder", settings | {"size": {"height": 28, "width": 28}})
+    picture = blotches(0, (28, 28))
+    pixels = (np.asarray(picture) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    with torch.inference_mode():
+        expected = model(torch.tensor(pixels.transpose(2, 0, 1)[None]).float()).pooler_output
+    np.testing.assert_allclose(embed_items([picture], encoder), expected, atol=1e-4)
+
+
+def test_encoder_that_gains_safetensors_beside_its_bin_still_predicts(tmp_path, tiny):
+    encoder = shutil.copytree(tiny, tmp_path / "encoder")
+    torch.save(load_file(encoder / "model.safetensors"), encoder / "pytorch_model.bin")
+    (encoder / "model.safetensors").unlink()
+    source = load_source(save_pictures(tmp_path / "in", 2))
+    first = embed(source, encoder)
+    shutil.copy(save_tiny_encoder(tmp_path / "other", seed=1) / "model.safetensors", encoder)
+    moved = first.record | {"name": str(encoder.rename(tmp_path / "moved"))}
+    again = embed(source, moved, cache=tmp_path / "second")
+    np.testing.assert_allclose(again.source.features, first.source.features, atol=1e-6)

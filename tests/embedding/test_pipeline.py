@@ -11,8 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from made_media import blotches, save_pictures, save_png_header
+from PIL import Image
 from tiny_encoder import save_tiny_encoder
-from wsdg.embedding import embed
+from wsdg.embedding import embed, embed_items
 from wsdg.embedding.cache import Cache
 from wsdg.embedding.encoder import Encoder
 from wsdg.embedding.files import File
@@ -103,20 +104,114 @@ def test_record_gives_the_same_features_or_refuses(tmp_path):
         embed(source, record, cache=tmp_path / "third")
 
 
-def test_cached_run_needs_neither_torch_nor_the_network(tmp_path):
+def test_cached_run_loads_no_runtime(tmp_path, tiny):
     folder = save_pictures(tmp_path / "in", 1)
     (folder / "a/broken.jpg").write_text("<html>")
-    embed(load_source(folder))
+    embed(load_source(folder), tiny)
     code = """
-import socket, sys
+import sys
 from wsdg.embedding import embed
 from wsdg.sources import load_source
-attempts = []
-socket.getaddrinfo = socket.socket.connect = lambda *arguments: attempts.append(arguments)
-result = embed(load_source(sys.argv[1]))
-print(result.n_cached, attempts, {"torch", "transformers", "distributed"} & set(sys.modules))
+result = embed(load_source(sys.argv[1]), sys.argv[2])
+print(result.n_cached, {"openvino", "torch", "transformers", "distributed"} & set(sys.modules))
 """
-    assert run(code, folder).stdout == "1 [] set()\n"
+    assert run(code, folder, tiny).stdout == "1 set()\n"
+
+
+def test_two_encoders_side_by_side(tmp_path, tiny, siglip):
+    source = load_source(save_pictures(tmp_path / "in", 5))
+    odd = shutil.copytree(tiny, tmp_path / "c++")
+    both = embed(source, f"{siglip}+{odd}")
+    alone = [embed(source, one).source.features for one in (siglip, tiny)]
+    expected = np.hstack([rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in alone])
+    np.testing.assert_allclose(both.source.features, expected, atol=1e-6)
+
+    record = json.loads(json.dumps(both.record))
+    shutil.rmtree(odd)
+    moved = embed(source, record | {"name": f"{siglip}+{tiny}"}, cache=tmp_path / "second")
+    np.testing.assert_allclose(moved.source.features, expected, atol=1e-6)
+    with pytest.raises(ValueError, match="came from 2 encoders"):
+        embed(source, record | {"name": str(tiny)})
+    with pytest.raises(ValueError, match="lacks a name"):
+        embed(source, f"{tiny}+")
+
+
+@pytest.mark.parametrize(
+    "damage", [{"parts": []}, {"parts": [3]}, {"side": 10**6}, {"precision": "int1"}, {"name": 5}]
+)
+def test_damaged_record(tiny, monkeypatch, damage):
+    monkeypatch.delenv("WSDG_PRECISION")
+    with pytest.raises(ValueError, match="damaged"):
+        Record.of(Record.of(tiny).as_dict() | damage)
+
+
+def test_precision_is_recorded_and_cached_apart(tmp_path, tiny, monkeypatch):
+    source = load_source(save_pictures(tmp_path / "in", 2))
+    exact = embed(source, tiny)
+    monkeypatch.delenv("WSDG_PRECISION")
+    fast = embed(source, tiny)
+    assert (fast.record["precision"], fast.n_cached) == ("int8", 0)
+    np.testing.assert_array_equal(
+        embed(source, exact.record).source.features, exact.source.features
+    )
+    monkeypatch.setenv("WSDG_PRECISION", "half")
+    with pytest.raises(ValueError, match="It takes int8 or"):
+        embed(source, tiny)
+
+
+def test_cache_and_record_of_the_first_release(tmp_path, tiny, monkeypatch):
+    monkeypatch.delenv("WSDG_PRECISION")
+    blotches(0).save(tmp_path / "0.jpg")
+    blotches(1).save(tmp_path / "1.png")
+    Image.fromarray(np.arange(4096, dtype=np.uint16).reshape(64, 64)).save(tmp_path / "2.png")
+    source = load_source(tmp_path, labelled=False)
+
+    def digest(data):
+        return hashlib.sha256(data).hexdigest()
+
+    files = ("config.json", "preprocessor_config.json", "model.safetensors")
+    fingerprint = digest(" ".join(digest((tiny / name).read_bytes()) for name in files).encode())
+    old = Cache(tmp_path / "cache", digest(f"{fingerprint} 8 1".encode())[:32])
+    old.put([(bytes.fromhex(digest(path.read_bytes())), np.ones(32)) for path in source.paths])
+    record = {"name": str(tiny), "revision": None, "fingerprint": fingerprint, "preprocessing": {}}
+    result = embed(source, record | {"video_frames": 8, "recipe": 1})
+    assert result.record["precision"] == "float32"
+    # 0.1.0 saw the 12-bit picture as black.
+    assert (result.source.features == 1).all(axis=1).tolist() == [True, True, False]
+    assert embed(source, tiny).n_cached == 2
+
+
+def test_items_in_memory_match_their_files(tmp_path, tiny):
+    source = load_source(save_pictures(tmp_path / "in", 4))
+    a, b, c, d = source.paths
+    with Image.open(d) as picture:
+        features = embed_items([a, str(b), c.read_bytes(), picture], tiny)
+    assert not (tmp_path / "cache").exists()
+    np.testing.assert_allclose(features, embed(source, tiny).source.features, atol=1e-5)
+    with pytest.raises(ValueError, match="item 1: a web page"):
+        embed_items([a, b"<html>"], tiny)
+    with pytest.raises(ValueError, match="item 0: .*not a path, bytes or a Pillow image"):
+        embed_items([3.5], tiny)
+
+
+@posix
+def test_forked_child_embeds_after_its_parent(siglip, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    code = """
+import os, signal, sys
+from PIL import Image
+from wsdg.embedding import embed_items, text_half
+def total():
+    items = [Image.new("RGB", (9, 9))]
+    return [embed_items(items * n, sys.argv[1]).sum() for n in (1, 2 * os.cpu_count())]
+first = total()
+text_half(sys.argv[1])(["a network that is freed before the fork"])
+if not os.fork():
+    signal.alarm(20)
+    sys.exit(total() != first)
+print(os.wait()[1])
+"""
+    assert run(code, siglip).stdout == "0\n"
 
 
 @posix
@@ -137,8 +232,6 @@ def watched(*arguments, **options):
     database.set_trace_callback(die_inside_the_third_batch)
     return database
 sqlite3.connect = watched
-import torch
-torch.cuda.is_available = torch.backends.mps.is_available = lambda: False
 embed(load_source(sys.argv[1]), sys.argv[2])
 """
     assert run(code, tmp_path / "in", tiny).returncode == -signal.SIGKILL

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING, TypeVar
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 # For each network, an item's inputs (one for each frame), or else its features.
-Work = list[list[np.ndarray] | np.ndarray]
+Work = list[list[Any] | np.ndarray]
 
 # Scaling the short side of a 1 x 10,000 divider line to the input size would take gigabytes.
 _MAX_ASPECT_RATIO = 20
@@ -39,7 +39,8 @@ class Encoder:
     """
 
     def __init__(self, record: Record, streams: int = 1) -> None:
-        self.networks = [picture_network(part.checkpoint(), streams) for part in record.parts]
+        load = partial(picture_network, precision=record.precision, streams=streams)
+        self.networks = list(map_ahead(load, record.parts, usable_cores(), len(record.parts)))
         batch_size = max(network.batch_size for network in self.networks)
         self._batch_size = max(batch_size, _LEAST_BATCH)
         self._threads = streams if batch_size == 1 else min(usable_cores(), _MAX_DECODING_THREADS)
@@ -63,7 +64,7 @@ class Encoder:
         batch, size = [], 0
         for item, work in map_ahead(start, items, self._threads, self._batch_size + self._threads):
             batch.append((item, work))
-            size += max(len(part) if isinstance(part, list) else 1 for part in work or [None])
+            size += max([1, *(len(part) for part in work if isinstance(part, list))])
             if size >= self._batch_size:
                 yield self._finish(batch)
                 batch, size = [], 0
@@ -97,6 +98,11 @@ class Encoder:
                 for work, frames in zip(started, np.split(rows, ends[:-1]), strict=True):
                     work[n] = frames.mean(axis=0)
         return [(item, work if isinstance(work, str) else _joined(work)) for item, work in batch]
+
+
+def streams_for(items: int) -> int:
+    cores = usable_cores()
+    return cores if items >= 2 * cores else 1
 
 
 def kept_encoder(record: Record, streams: int = 1) -> Encoder:

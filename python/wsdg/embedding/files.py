@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from wsdg.sources.media import is_video
+from wsdg.sources.members import Member
 
 
 class File(NamedTuple):
-    path: Path
+    path: Path | Member
     digest: str
 
     @property
@@ -24,7 +25,7 @@ class File(NamedTuple):
 Outcome = tuple[File, np.ndarray | str]
 
 
-def digest_of(path: Path) -> str:
+def digest_of(path: Path | Member) -> str:
     if not path.is_file():  # Opening a pipe would wait for ever.
         raise FileNotFoundError(errno.ENOENT, "no such file", str(path))
     with path.open("rb") as file:

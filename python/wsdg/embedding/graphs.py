@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wsdg.embedding import int8
 from wsdg.embedding.checkpoint import Checkpoint, Weights
 from wsdg.embedding.runtime import openvino
 
@@ -70,9 +71,9 @@ def can_build(checkpoint: Checkpoint) -> bool:
     )
 
 
-def picture_graph(checkpoint: Checkpoint, size: tuple[int, int]) -> Any:
+def picture_graph(checkpoint: Checkpoint, size: tuple[int, int], in_int8: bool) -> Any:
     """From one (1, 3, height, width) input to its (1, features) row."""
-    build = _Builder(Sizes.of(checkpoint.config), Weights(checkpoint))
+    build = _Builder(Sizes.of(checkpoint.config), Weights(checkpoint), in_int8)
     pixels = build.ops.parameter([1, 3, size[1], size[0]], np.float32)
     is_dino = checkpoint.config["model_type"] == "dinov2"
     return build.graph(pixels, build.dino(pixels) if is_dino else build.siglip_picture(pixels))
@@ -86,8 +87,9 @@ def text_graph(checkpoint: Checkpoint, prompts: int, tokens: int) -> Any:
 
 
 class _Builder:
-    def __init__(self, sizes: Sizes, weights: Weights) -> None:
-        self.sizes, self.weights = sizes, weights
+    def __init__(self, sizes: Sizes, weights: Weights, in_int8: bool = False) -> None:
+        self.sizes, self.weights, self.in_int8 = sizes, weights, in_int8
+        self._quantized: dict[str, int8.Quantized] = {}  # Query, key and value share their input.
         self.ops = openvino().opset13
 
     def graph(self, inputs: Node, outputs: Node) -> Any:
@@ -99,7 +101,11 @@ class _Builder:
         first = self.weights["embeddings.cls_token"] + positions[:, :1]
         patches = self.ops.add(patches, _resized_positions(positions[0, 1:], grid)[None])
         x = self.ops.concat([self.ops.constant(first), patches], 1)
-        return self.norm(self.layers(x, self.dino_layers(), only=0), self.affine("layernorm"))
+        x = self.layers(x, self.dino_layers(), only=0)
+        # OpenVINO keeps all that follows the last product in float32. Unless the graph ends with
+        # one, that is the whole residual stream, which it would convert to and fro in each layer.
+        last = self.affine("layernorm")
+        return self.linear(self.standardize(x), Affine(np.diag(last.weight), last.bias))
 
     def dino_layers(self) -> Iterator[Layer]:
         attention = [f"attention.attention.{name}" for name in ("query", "key", "value")]
@@ -160,8 +166,10 @@ class _Builder:
         rows, columns = (length // side for length in list(pixels.shape)[2:])
         x = self.ops.slice(pixels, [0, 0], [rows * side, columns * side], [1, 1], [2, 3])
         x = self.ops.transpose(self.reshape(x, 3, rows, side, columns, side), [1, 3, 0, 2, 4])
-        flat = Affine(projection.weight.reshape(width, -1), projection.bias)
-        return self.linear(self.reshape(x, 1, rows * columns, -1), flat), (rows, columns)
+        x = self.product(
+            self.reshape(x, 1, rows * columns, -1), projection.weight.reshape(width, -1)
+        )
+        return self.ops.add(x, projection.bias), (rows, columns)
 
     def attend(self, query: Node, key: Node, value: Node) -> Node:
         ops, heads = self.ops, self.sizes.num_attention_heads
@@ -179,14 +187,23 @@ class _Builder:
         return self.ops.add(x, self.linear(hidden, contract))
 
     def norm(self, x: Node, affine: Affine) -> Node:
-        x = self.ops.mvn(x, [2], True, self.sizes.layer_norm_eps, "inside_sqrt")
-        return self.ops.add(
-            self.ops.multiply(x, affine.weight[None, None]), affine.bias[None, None]
-        )
+        scaled = self.ops.multiply(self.standardize(x), affine.weight[None, None])
+        return self.ops.add(scaled, affine.bias[None, None])
+
+    def standardize(self, x: Node) -> Node:
+        return self.ops.mvn(x, [2], True, self.sizes.layer_norm_eps, "inside_sqrt")
 
     def linear(self, x: Node, affine: Affine) -> Node:
-        weight = self.ops.constant(affine.weight, shared_memory=True)
-        return self.ops.add(self.ops.matmul(x, weight, False, True), affine.bias[None, None])
+        if self.in_int8 and int8.suits(x):
+            if x.name not in self._quantized:
+                self._quantized[x.name] = int8.quantize(x)
+            product = int8.product(self._quantized[x.name], affine.weight)
+        else:
+            product = self.product(x, affine.weight)
+        return self.ops.add(product, affine.bias[None, None])
+
+    def product(self, x: Node, weight: np.ndarray) -> Node:
+        return self.ops.matmul(x, self.ops.constant(weight, shared_memory=True), False, True)
 
     def reshape(self, x: Node, *shape: int) -> Node:
         return self.ops.reshape(x, list(shape), False)

@@ -1,6 +1,7 @@
 """Find an encoder's folder. The network is used only for files that are not here yet."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,8 @@ PINNED_REVISIONS = {
     DINO: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
 }
 TOKENIZER = ("tokenizer.json", "tokenizer_config.json", "spiece.model")
+
+_one_at_a_time = threading.Lock()
 
 
 def locate(name: str, revision: str | None) -> list[Checkpoint]:
@@ -36,8 +39,7 @@ def locate(name: str, revision: str | None) -> list[Checkpoint]:
 
 def fetch_tokenizer(name: str, revision: str) -> None:
     """Complete a copy that has the weights alone. The hub remembers files that do not exist."""
-    hub = import_extra("huggingface_hub", "vision")
-    with _explained(hub, name):
+    with _one_at_a_time, _client(name) as hub:
         for file in TOKENIZER:
             if hub.try_to_load_from_cache(name, file, revision=revision) is None:
                 try:
@@ -47,8 +49,7 @@ def fetch_tokenizer(name: str, revision: str) -> None:
 
 
 def _snapshot(name: str, revision: str | None) -> Path:
-    hub = import_extra("huggingface_hub", "vision")
-    with _explained(hub, name):
+    with _one_at_a_time, _client(name) as hub:
         config = hub.try_to_load_from_cache(name, "config.json", revision=revision)
         if isinstance(config, str) and any(Checkpoint.all_in(Path(config).parent, name)):
             return Path(config).parent
@@ -72,17 +73,23 @@ def _download(hub: Any, name: str, **which: Any) -> Path:
     files = hub.snapshot_download(name, dry_run=True, tqdm_class=Silent, **which)
     if size := sum(file.file_size or 0 for file in files if file.will_download):
         logging.getLogger("wsdg").warning(
-            f"Downloading the encoder {name} from Hugging Face, once: {size / 1e6:,.0f} MB."
+            f"Downloading the encoder {name} from Hugging Face, once: {size / 1e6:,.1f} MB."
         )
     return Path(hub.snapshot_download(name, **which))
 
 
 @contextmanager
-def _explained(hub: Any, name: str) -> Iterator[None]:
+def _client(name: str) -> Iterator[Any]:
+    """Yield the hub's client with its telemetry off, and explain its errors."""
+    hub, constants, errors = (
+        import_extra(f"huggingface_hub{module}", "vision")
+        for module in ("", ".constants", ".errors")
+    )
+    was_off, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
     try:
-        yield
+        yield hub
     except Exception as error:  # The hub's errors share no base with its HTTP client's.
-        if gated := next((e for e in _causes(error) if type(e) is hub.errors.GatedRepoError), None):
+        if gated := next((e for e in _causes(error) if type(e) is errors.GatedRepoError), None):
             advice = str(gated).strip().rpartition("\n")[2]
             raise ValueError(
                 f"The encoder {name!r} is gated on Hugging Face: {advice} Accept its terms on its "
@@ -93,6 +100,8 @@ def _explained(hub: Any, name: str) -> Iterator[None]:
             f"The encoder {name!r} is not a folder, and downloading it from Hugging Face failed: "
             f"{cause} Check the name and the connection, or give a folder with --encoder."
         ) from error
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = was_off
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -5,19 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from wsdg.embedding.encoder import kept_encoder
+from wsdg.embedding.encoder import kept_encoder, streams_for
 from wsdg.embedding.record import VIDEO_FRAMES, EncoderLike, Record
-from wsdg.embedding.runtime import usable_cores
 from wsdg.sources import media
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
-_ITEMS_FOR_STREAMS = 64  # Fewer would not repay compiling the networks again.
+from wsdg.sources.members import Member
 
 
 def embed_items(items: Iterable[Any], record: EncoderLike) -> np.ndarray:
@@ -26,17 +21,20 @@ def embed_items(items: Iterable[Any], record: EncoderLike) -> np.ndarray:
     The encoder stays loaded between calls, and the cache is not used. An item that cannot be read
     raises ValueError.
     """
+    from PIL.Image import Image
+
     items = list(items)
     if not items:
         raise ValueError("There are no items to embed.")
-    streams = usable_cores() if len(items) >= _ITEMS_FOR_STREAMS else 1
-    encoder = kept_encoder(Record.of(record), streams)
+    encoder = kept_encoder(Record.of(record), streams_for(len(items)))
 
     def decode(number: int) -> Sequence[Image]:
         item = items[number]
         path = Path(item) if isinstance(item, str | os.PathLike) else item
-        is_file = hasattr(path, "read_bytes")
+        is_file = isinstance(path, Path | Member)
         try:
+            if not (is_file or isinstance(item, bytes | bytearray | memoryview | Image)):
+                raise ValueError(f"a {type(item).__name__} is not a path, bytes or a Pillow image")
             if is_file:
                 return media.open_frames(path, VIDEO_FRAMES, encoder.decoded_side)
             return [media.as_picture(item, encoder.decoded_side)]

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
+import threading
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -15,21 +15,24 @@ from wsdg.embedding.graphs import can_build
 from wsdg.embedding.on_openvino import OpenVinoPictures, OpenVinoText
 from wsdg.embedding.on_torch import TorchPictures, TorchText, torch_device
 from wsdg.embedding.preprocessing import Preprocessing
+from wsdg.embedding.record import Part, choice
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 RUNTIMES = ("openvino", "torch")
 
+_loading_torch = threading.Lock()  # transformers changes global settings while it loads.
+
 
 class PictureNetwork(Protocol):
     side: int | None  # what a picture's shorter side is resized to, if that is known
     batch_size: int  # 1 if each thread had best run its own pictures, and not wait for a batch
 
-    def prepare(self, picture: Image) -> np.ndarray:
+    def prepare(self, picture: Image) -> Any:
         """Return a picture's input."""
 
-    def forward(self, inputs: Sequence[np.ndarray]) -> np.ndarray:
+    def forward(self, inputs: Sequence[Any]) -> np.ndarray:
         """Return a row of features for each input."""
 
 
@@ -38,24 +41,27 @@ class TextNetwork(Protocol):
         """Return a row of features for each prompt."""
 
 
-def picture_network(checkpoint: Checkpoint, streams: int) -> PictureNetwork:
+def picture_network(part: Part, precision: str, streams: int) -> PictureNetwork:
     """`streams` is the number of threads that may call it at once."""
+    checkpoint = part.checkpoint()
     preprocessing = Preprocessing.of(checkpoint.preprocessing)
+    if preprocessing and part.side:
+        preprocessing = preprocessing.at_side(part.side)
     if preprocessing and _suits_openvino(checkpoint):
-        return OpenVinoPictures(checkpoint, preprocessing, streams)
-    return TorchPictures(checkpoint, preprocessing)
+        return OpenVinoPictures(checkpoint, preprocessing, streams, precision)
+    with _loading_torch:
+        return TorchPictures(checkpoint, preprocessing, precision)
 
 
-def text_network(checkpoint: Checkpoint) -> TextNetwork:
+def text_network(checkpoint: Checkpoint, precision: str) -> TextNetwork:
     if (checkpoint.folder / "tokenizer.json").is_file() and _suits_openvino(checkpoint):
-        return OpenVinoText(checkpoint)
-    return TorchText(checkpoint)
+        return OpenVinoText(checkpoint, precision)
+    with _loading_torch:
+        return TorchText(checkpoint)
 
 
 def _suits_openvino(checkpoint: Checkpoint) -> bool:
-    asked = os.environ.get("WSDG_RUNTIME", "").strip().lower()
-    if asked and asked not in RUNTIMES:
-        raise ValueError(f"WSDG_RUNTIME is {asked!r}. It takes {' or '.join(RUNTIMES)}.")
+    asked = choice("WSDG_RUNTIME", RUNTIMES)
     if asked == "torch" or not can_build(checkpoint):
         return False
     if asked or not (find_spec("torch") and find_spec("transformers")):

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from wsdg.embedding.checkpoint import Checkpoint
-from wsdg.embedding.preprocessing import Preprocessing
+from wsdg.embedding.preprocessing import Preprocessing, trial_picture
+from wsdg.embedding.runtime import has_bfloat16
 from wsdg.sources.extras import import_extra
 
 if TYPE_CHECKING:
@@ -47,7 +49,11 @@ class _Loaded:
 
 
 class TorchPictures(_Loaded):
-    def __init__(self, checkpoint: Checkpoint, preprocessing: Preprocessing | None) -> None:
+    """An input is the processor's arrays by name, each a batch of one."""
+
+    def __init__(
+        self, checkpoint: Checkpoint, preprocessing: Preprocessing | None, precision: str
+    ) -> None:
         super().__init__(checkpoint)
         self.batch_size = 8 if self.device == "cpu" else 64
         self._preprocessing = preprocessing
@@ -60,19 +66,43 @@ class TorchPictures(_Loaded):
                 )
             sides = [side for side in dict(self._processor.size or {}).values() if side]
             self.side = max(sides) if sides and self._processor.do_resize else None
+        if hasattr(self.model.config, "mask_ratio"):  # ViT-MAE hides patches at random.
+            self.model.config.mask_ratio = 0.0
+        self._in_bfloat16 = False
+        self._try_out(checkpoint.name, precision)
 
-    def prepare(self, picture: Image) -> np.ndarray:
+    def _try_out(self, name: str, precision: str) -> None:
+        """Refuse an encoder that fails or varies on a test picture. Use bfloat16 if it agrees."""
+        picture = trial_picture()
+        try:
+            first, second = (self.forward([self.prepare(picture)]) for _ in range(2))
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise ValueError(
+                f"The encoder {name} ({self.model.config.model_type}) cannot embed a single "
+                f"picture, which is all that wsdg gives it: {_first_paragraph(error)}"
+            ) from error
+        if not _agree(first, second, 0.99999):
+            raise ValueError(f"The encoder {name} gives other features each time it is run.")
+        if precision != "float32" and self.device == "cpu" and find_spec("openvino"):
+            self._in_bfloat16 = has_bfloat16()
+            self._in_bfloat16 &= _agree(first, self.forward([self.prepare(picture)]), 0.999)
+
+    def prepare(self, picture: Image) -> dict[str, np.ndarray]:
         if self._preprocessing:
-            return self._preprocessing(picture)
-        return self._processor(images=[picture], return_tensors="np")["pixel_values"][0]
+            return {"pixel_values": self._preprocessing(picture)[None]}
+        return dict(self._processor(images=[picture], return_tensors="np"))
 
-    def forward(self, inputs: Sequence[np.ndarray]) -> np.ndarray:
-        if len({pixels.shape for pixels in inputs}) > 1:  # Some take each picture in its own shape.
-            return np.concatenate([self.forward([pixels]) for pixels in inputs])
+    def forward(self, inputs: Sequence[dict[str, np.ndarray]]) -> np.ndarray:
+        if len({one["pixel_values"].shape for one in inputs}) > 1:  # Some keep a picture's shape.
+            return np.concatenate([self.forward([one]) for one in inputs])
+        torch = self._torch
+        batch = {key: np.concatenate([one[key] for one in inputs]) for key in inputs[0]}
         # A model of both text and images, like CLIP, has a method for images alone.
         run = getattr(self.model, "get_image_features", self.model)
-        with self._torch.inference_mode():
-            output = run(pixel_values=self._torch.from_numpy(np.stack(inputs)).to(self.device))
+        with torch.inference_mode(), torch.autocast("cpu", enabled=self._in_bfloat16):
+            output = run(**{key: torch.from_numpy(a).to(self.device) for key, a in batch.items()})
         pooled = getattr(output, "pooler_output", None)
         if pooled is None or not self._has_pooler:
             hidden = output.last_hidden_state
@@ -80,7 +110,7 @@ class TorchPictures(_Loaded):
                 pooled = hidden.mean(dim=(2, 3))
             else:  # (pictures, tokens, channels). A pooler would have read the class token.
                 pooled = hidden.mean(dim=1) if self._has_pooler else hidden[:, 0]
-        return pooled.flatten(1).cpu().numpy()
+        return pooled.flatten(1).float().cpu().numpy()
 
 
 class TorchText(_Loaded):
@@ -108,6 +138,14 @@ class TorchText(_Loaded):
         return self._torch.cat(rows).cpu().numpy()
 
 
+def _agree(a: np.ndarray, b: np.ndarray, cosine: float) -> bool:
+    return bool(np.vdot(a, b) >= cosine * np.linalg.norm(a) * np.linalg.norm(b))
+
+
+def _first_paragraph(error: Exception) -> str:
+    return " ".join(str(error).strip().partition("\n\n")[0].split()) or type(error).__name__
+
+
 @contextmanager
 def _loading(checkpoint: Checkpoint) -> Iterator[Any]:
     """Yield transformers, with its progress bar and its report of unused weights hidden."""
@@ -122,7 +160,7 @@ def _loading(checkpoint: Checkpoint) -> Iterator[Any]:
     except MemoryError:
         raise
     except Exception as error:
-        cause = " ".join(str(error).strip().partition("\n\n")[0].split())
+        cause = _first_paragraph(error)
         if "trust_remote_code" in str(error):
             cause = "it brings its own code, which wsdg never runs."
         raise ValueError(f"Cannot load the encoder {checkpoint.name}: {cause}") from error

@@ -1,9 +1,10 @@
 """From a source's files to its features, through the cache."""
 
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +13,17 @@ import numpy as np
 from wsdg.ahead import map_ahead
 from wsdg.embedding.cache import Cache, default_folder
 from wsdg.embedding.cluster import embed_on_cluster
-from wsdg.embedding.encoder import Encoder
+from wsdg.embedding.encoder import kept_encoder, streams_for
 from wsdg.embedding.files import File, Outcome, digest_of
 from wsdg.embedding.record import DEFAULT_ENCODER, EncoderLike, Record
-from wsdg.embedding.runtime import usable_cores
 from wsdg.sources.extras import import_extra
 from wsdg.sources.media import is_video, open_picture
+from wsdg.sources.members import Member
 from wsdg.sources.source import Skipped, Source
 
 _READING_THREADS = 8
 _FILES_PER_READ = 64
+_ENTRIES_PER_COPY = 1000
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ def embed(
     if source.paths is None:
         raise ValueError("This source has no pictures or videos to embed.")
     record = Record.of(encoder)
-    store = Cache(default_folder() if cache is None else Path(cache), record.key)
+    folder = default_folder() if cache is None else Path(cache)
+    store = Cache(folder, record.key)
     with tqdm(desc="Reading", total=len(source), unit="file", delay=1, disable=not progress) as bar:
         files = _identify(source.paths, bar)
 
@@ -61,6 +64,8 @@ def embed(
     table = _Table(files)
     for key, vector in store.get(list(table.rows)):
         table.fill(key, vector)
+    if record.first_key:
+        _inherit(Cache(folder, record.first_key), store, table)
     cached = table.filled.copy()
     missing = [file for row, file in table.originals() if not cached[row]]
     with (
@@ -134,10 +139,35 @@ class _Table:
         return self.features[: len(rows)]
 
 
-def _identify(paths: list[Path], bar: Any) -> list[File | str]:
+def _inherit(old: Cache, store: Cache, table: _Table) -> None:
+    """Take over the features in a cache of 0.1.0, but for files that it decoded wrongly."""
+    if not old.path.is_file():
+        return
+    wanted = {file.key: file for row, file in table.originals() if not table.filled[row]}
+    found = (entry for entry in old.get(list(wanted)) if _decodes_as_before(wanted[entry[0]]))
+    while entries := list(islice(found, _ENTRIES_PER_COPY)):
+        store.put(entries)
+        for key, vector in entries:
+            table.fill(key, vector)
+
+
+def _decodes_as_before(file: File) -> bool:
+    """0.1.0 spaced a video's frames by their number, and lost the contrast of deep pictures."""
+    from PIL import Image, UnidentifiedImageError
+
+    if is_video(file.path):
+        return False
+    try:
+        with file.path.open("rb") as stream:  # Only these formats have more than 8 bits.
+            return Image.open(stream, formats=("PNG", "TIFF", "PPM")).mode[0] not in "IF"
+    except (OSError, Image.DecompressionBombError) as error:
+        return isinstance(error, UnidentifiedImageError)
+
+
+def _identify(paths: Sequence[Path | Member], bar: Any) -> list[File | str]:
     """Return each file with its digest, or the reason why it cannot be read."""
 
-    def identify(path: Path) -> File | str:
+    def identify(path: Path | Member) -> File | str:
         try:
             return File(path.absolute(), digest_of(path))
         except OSError as error:
@@ -169,6 +199,8 @@ def _compute(
         if scheduler:
             yield from embed_on_cluster(record, files[position:], scheduler)
         else:
-            streams = min(usable_cores(), len(files) - position)
-            yield from Encoder(record, streams).embed(files[position:])
+            for part in record.parts:
+                part.checkpoint()  # An encoder that is still loaded may have changed on disk.
+            encoder = kept_encoder(record, streams_for(len(files) - position))
+            yield from encoder.embed(files[position:])
         return

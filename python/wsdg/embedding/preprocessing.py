@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,10 +15,13 @@ _CLIP_COLOURS = {
     "image_mean": (0.48145466, 0.4578275, 0.40821073),
     "image_std": (0.26862954, 0.26130258, 0.27577711),
 }
+_IMAGENET_COLOURS = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.225)}
 _USUAL = {"do_resize": True, "do_rescale": True, "do_normalize": True, "rescale_factor": 1 / 255}
 # What transformers assumes where the file is silent, for the processors that are written here.
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "BitImageProcessor": {"do_center_crop": True, "resample": 3, **_CLIP_COLOURS},
+    # transformers has no Pillow backend for DINOv3, and resizes it in floats with torchvision.
+    "DINOv3ViTImageProcessor": {"resample": 2, **_IMAGENET_COLOURS},
     "SiglipImageProcessor": {"resample": 3, "image_mean": 0.5, "image_std": 0.5},
 }
 
@@ -54,6 +57,11 @@ class Preprocessing:
         gain, offset = np.float32([given["rescale_factor"] / deviation, -mean / deviation])
         return cls((width, height), edge, given["resample"], gain, offset)
 
+    def at_side(self, side: int) -> Preprocessing:
+        """The same view of a picture, in a square of this many pixels."""
+        edge = self.shortest_edge and round(self.shortest_edge * side / max(self.size))
+        return replace(self, size=(side, side), shortest_edge=edge)
+
     @property
     def side(self) -> int:
         """The length that a picture's shorter side may be resized to."""
@@ -70,3 +78,11 @@ class Preprocessing:
             picture = picture.crop((left, top, left + self.size[0], top + self.size[1]))
         channels = np.ascontiguousarray(np.asarray(picture).transpose(2, 0, 1))
         return channels * self.gain[:, None, None] + self.offset[:, None, None]
+
+
+def trial_picture() -> Image:
+    """Smooth colours, on which to try a network out."""
+    from PIL import Image
+
+    coarse = np.random.default_rng(0).integers(0, 256, (6, 8, 3), np.uint8)
+    return Image.fromarray(coarse).resize((320, 240), Image.Resampling.BICUBIC)

@@ -11,16 +11,22 @@ from typing import Any
 
 from wsdg.embedding.checkpoint import Checkpoint
 from wsdg.embedding.hub import DINO, SIGLIP, locate
+from wsdg.embedding.preprocessing import Preprocessing
 
 DEFAULT_ENCODER = f"{SIGLIP}+{DINO}"
 
 # Raise this whenever decoding or pooling changes the features of the same file and encoder.
 RECIPE = 1
 VIDEO_FRAMES = 8
+# The fastest comes first. Each is the least that is allowed: a processor that lacks it uses more.
+PRECISIONS = ("int8", "bfloat16", "float32")
+# A DINOv2 that follows another encoder only adds to it, and sees pictures at this size.
+SECOND_DINO_SIDE = 168
 
 # One or more names or folders joined by "+", or a saved record.
 EncoderLike = str | os.PathLike[str] | Mapping[str, Any]
 
+_MAX_SIDE = 1024
 _DAMAGED = "The model's record of its encoder is damaged."
 
 
@@ -32,24 +38,36 @@ class Part:
     revision: str | None  # the commit on Hugging Face
     fingerprint: str  # of the weights, their configuration and the preprocessing
     preprocessing: dict[str, Any] = field(compare=False)  # for people; the fingerprint covers it
+    side: int | None = None  # of the input in pixels, where it is less than the encoder's own
 
     @classmethod
-    def named(cls, name: str) -> Part:
+    def named(cls, name: str, is_first: bool) -> Part:
         found = locate(name, None)[0]
+        own = Preprocessing.of(found.preprocessing)
+        is_dino = found.config.get("model_type") == "dinov2"
+        shrinks = is_dino and not is_first and own and min(own.size) > SECOND_DINO_SIDE
         is_local = Path(name).is_dir()
         return cls(
             name=str(found.folder) if is_local else name,
             revision=None if is_local else found.folder.name,
             fingerprint=found.fingerprint,
             preprocessing=found.preprocessing,
+            side=SECOND_DINO_SIDE if shrinks else None,
         )
 
     @classmethod
     def saved(cls, saved: Any) -> Part:
-        kinds: dict[str, Any] = {"name": str, "revision": str | None, "fingerprint": str}
+        kinds: dict[str, Any] = {
+            "name": str,
+            "revision": str | None,
+            "fingerprint": str,
+            "side": int | None,
+        }
         if not isinstance(saved, Mapping) or not all(
             isinstance(saved.get(key), kind) for key, kind in kinds.items()
         ):
+            raise ValueError(_DAMAGED)
+        if saved.get("side") not in (None, *range(1, _MAX_SIDE)):
             raise ValueError(_DAMAGED)
         values: dict[str, Any] = {key: saved.get(key) for key in kinds}
         return cls(**values, preprocessing=saved.get("preprocessing", {}))
@@ -70,13 +88,16 @@ class Record:
     """All that decides a file's features. A saved model keeps it as a dict."""
 
     parts: tuple[Part, ...]
+    precision: str
 
     @classmethod
     def of(cls, encoder: EncoderLike) -> Record:
         """Describe the encoders with these names or folders, or check a saved record."""
         if isinstance(encoder, Mapping):
             return cls._saved(encoder)
-        return cls(tuple(map(Part.named, _split(os.fspath(encoder)))))
+        precision = choice("WSDG_PRECISION", PRECISIONS) or PRECISIONS[0]
+        names = _split(os.fspath(encoder))
+        return cls(tuple(Part.named(name, n == 0) for n, name in enumerate(names)), precision)
 
     @classmethod
     def _saved(cls, saved: Mapping[str, Any]) -> Record:
@@ -86,9 +107,13 @@ class Record:
                 "Use that version, or fit the model again."
             )
         parts, name = saved.get("parts", [saved]), saved.get("name")
-        if not (parts and isinstance(parts, list) and isinstance(name, str)):
+        # A record without a precision is from 0.1.0.
+        precision = choice("WSDG_PRECISION", PRECISIONS) or saved.get("precision", "float32")
+        if not (
+            parts and isinstance(parts, list) and isinstance(name, str) and precision in PRECISIONS
+        ):
             raise ValueError(_DAMAGED)
-        record = cls(tuple(map(Part.saved, parts)))
+        record = cls(tuple(map(Part.saved, parts)), precision)
         if name == record.name:
             return record
         names = _split(name)  # The caller has said where the same encoders are now.
@@ -97,7 +122,8 @@ class Record:
                 f"The model's features came from {len(parts)} encoders, {record.name}. "
                 'Give a name or folder for each, joined by "+".'
             )
-        return cls(tuple(replace(p, name=n) for p, n in zip(record.parts, names, strict=True)))
+        moved = (replace(part, name=n) for part, n in zip(record.parts, names, strict=True))
+        return cls(tuple(moved), precision)
 
     @property
     def name(self) -> str:
@@ -106,13 +132,34 @@ class Record:
     @property
     def key(self) -> str:
         """The same for any two records that give the same features."""
-        encoders = "+".join(part.fingerprint for part in self.parts)
-        return hashlib.sha256(f"{encoders} {VIDEO_FRAMES} {RECIPE}".encode()).hexdigest()[:32]
+        encoders = "+".join(f"{part.fingerprint}@{part.side}" for part in self.parts)
+        return _key(f"{encoders} {self.precision}")
+
+    @property
+    def first_key(self) -> str | None:
+        """The key under which 0.1.0 kept these features, in float32."""
+        return _key(self.parts[0].fingerprint) if len(self.parts) == 1 else None
 
     def as_dict(self) -> dict[str, Any]:
         parts = [asdict(part) for part in self.parts]
         encoders = parts[0] if len(parts) == 1 else {"name": self.name, "parts": parts}
-        return encoders | {"video_frames": VIDEO_FRAMES, "recipe": RECIPE}
+        return encoders | {
+            "precision": self.precision,
+            "video_frames": VIDEO_FRAMES,
+            "recipe": RECIPE,
+        }
+
+
+def choice(variable: str, options: tuple[str, ...]) -> str:
+    """Return the option that an environment variable names, or "" if it is not set."""
+    asked = os.environ.get(variable, "").strip().lower()
+    if asked and asked not in options:
+        raise ValueError(f"{variable} is {asked!r}. It takes {' or '.join(options)}.")
+    return asked
+
+
+def _key(encoders: str) -> str:
+    return hashlib.sha256(f"{encoders} {VIDEO_FRAMES} {RECIPE}".encode()).hexdigest()[:32]
 
 
 def _split(name: str) -> list[str]:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import ctypes
+import importlib
 import os
 import sys
 import threading
+from collections.abc import Callable
 from functools import cache
 from queue import SimpleQueue
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
 from wsdg.sources.extras import import_extra
-
-PRECISIONS = ("bfloat16", "float32")
 
 _CONVERTER = "openvino.tools.ovc"
 _importing = threading.Lock()
@@ -26,15 +28,20 @@ def openvino() -> Any:
         if is_ours:
             sys.modules[_CONVERTER] = None  # type: ignore[assignment]
         try:
-            return import_extra("openvino", "vision")
+            module = import_extra("openvino", "vision")
         finally:
             if is_ours:
                 del sys.modules[_CONVERTER]
+        if is_ours:
+            vars(module).setdefault("__getattr__", _converter)
+        return module
 
 
-@cache
-def _core() -> Any:
-    return openvino().Core()
+def _converter(name: str) -> Any:
+    """A program that itself asks for `openvino.convert_model` still gets it."""
+    if name != "convert_model":
+        raise AttributeError(f"module 'openvino' has no attribute {name!r}")
+    return importlib.import_module(_CONVERTER).convert_model
 
 
 def usable_cores() -> int:
@@ -46,33 +53,67 @@ def usable_cores() -> int:
     return min(cores, int(limit)) if limit.isdecimal() and int(limit) else cores
 
 
-def precision() -> str:
-    """The fastest that the processor has, unless WSDG_PRECISION names one."""
-    asked = os.environ.get("WSDG_PRECISION", "").strip().lower()
-    if asked and asked not in PRECISIONS:
-        raise ValueError(f"WSDG_PRECISION is {asked!r}. It takes {' or '.join(PRECISIONS)}.")
-    has_bfloat16 = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    return "bfloat16" if has_bfloat16 and asked != "float32" else "float32"
+@cache
+def has_bfloat16() -> bool:
+    # OpenVINO's kernels obey this limit on the instruction set, but its list of features does not.
+    limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper()
+    if limit in ("SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI"):
+        return False
+    return "BF16" in openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 class Compiled:
-    """A graph that `streams` threads can call at once. They share the cores and the weights."""
+    """A graph that `streams` threads can call at once, each on a core. One stream has them all."""
 
-    def __init__(self, graph: Any, streams: int) -> None:
-        settings = {
-            "INFERENCE_PRECISION_HINT": {"bfloat16": "bf16", "float32": "f32"}[precision()],
+    def __init__(self, build: Callable[[], Any], streams: int, precision: str) -> None:
+        self._build, self._streams = build, streams
+        self._settings = {
+            "INFERENCE_PRECISION_HINT": "bf16"
+            if precision != "float32" and has_bfloat16()
+            else "f32",
             "NUM_STREAMS": str(streams),
-            "INFERENCE_NUM_THREADS": usable_cores(),
+            "INFERENCE_NUM_THREADS": streams if streams > 1 else usable_cores(),
             "ENABLE_CPU_PINNING": False,  # Two processes would be pinned to the same cores.
         }
-        self._model = _core().compile_model(graph, "CPU", settings)
+        self._compile()
+        _alive.add(self)
+
+    def _compile(self) -> None:
+        # A shared Core would keep the threads of a graph that is gone, for the next to reuse.
+        # In a forked child, those threads do not exist.
+        self._model = openvino().Core().compile_model(self._build(), "CPU", self._settings)
         self._idle: SimpleQueue[Any] = SimpleQueue()
-        for _ in range(streams):
+        for _ in range(self._streams):
             self._idle.put(self._model.create_infer_request())
 
+    def kernels(self) -> set[str]:
+        """The names of the routines that OpenVINO chose for this processor."""
+        steps = self._model.get_runtime_model().get_ops()
+        return {step.get_rt_info()["primitiveType"].astype(str).lower() for step in steps}
+
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        with _recompiling:
+            if self._model is None:
+                self._compile()
         request = self._idle.get()
         try:
             return request.infer([inputs])[0]
         finally:
             self._idle.put(request)
+
+    def abandon(self) -> None:
+        """Compile again before the next call, and never free what was compiled."""
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object((self._model, self._idle)))
+        self._model = None
+
+
+def _after_fork() -> None:
+    """A child lacks its parent's threads. Running or freeing their graphs would wait for ever."""
+    for compiled in _alive:
+        compiled.abandon()
+
+
+_alive: WeakSet[Compiled] = WeakSet()
+_recompiling = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

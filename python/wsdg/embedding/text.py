@@ -14,6 +14,7 @@ from wsdg.embedding.checkpoint import Checkpoint, Weights, quick_digest
 from wsdg.embedding.encoder import unit
 from wsdg.embedding.hub import TOKENIZER, fetch_tokenizer
 from wsdg.embedding.networks import TextNetwork, picture_network, text_network
+from wsdg.embedding.preprocessing import trial_picture
 from wsdg.embedding.record import EncoderLike, Part, Record
 
 # The weights that project into the shared space, which have a row for each feature.
@@ -27,15 +28,19 @@ class TextHalf:
     side of that cosine is in the features' `columns`.
     """
 
-    def __init__(self, checkpoint: Checkpoint, first_column: int, cache: Path) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, first_column: int, precision: str, cache: Path
+    ) -> None:
         weights = Weights(checkpoint)
         self.width = len(weights[_PROJECTIONS[checkpoint.config["model_type"]]])
         self.columns = slice(first_column, first_column + self.width)
         self.scale = float(np.exp(weights["logit_scale"].item()))
         self.bias = float(weights["logit_bias"].item()) if "logit_bias" in weights else 0.0
-        self._checkpoint = checkpoint
-        both = f"{checkpoint.fingerprint} {quick_digest(_tokenizer_files(checkpoint)[0])}"
-        self._cache = Cache(cache, f"text-{hashlib.sha256(both.encode()).hexdigest()[:32]}")
+        self._checkpoint, self._precision = checkpoint, precision
+        key = (
+            f"{checkpoint.fingerprint} {quick_digest(_tokenizer_files(checkpoint)[0])} {precision}"
+        )
+        self._cache = Cache(cache, f"text-{hashlib.sha256(key.encode()).hexdigest()[:32]}")
         self._network: TextNetwork | None = None
 
     def __call__(self, prompts: Sequence[str]) -> np.ndarray:
@@ -44,7 +49,7 @@ class TextHalf:
         distinct = list(dict.fromkeys(keys))
         rows = dict(self._cache.get(distinct))
         if new := [key for key in distinct if key not in rows]:
-            self._network = self._network or text_network(self._checkpoint)
+            self._network = self._network or text_network(self._checkpoint, self._precision)
             vectors = unit(self._network.forward([key.decode() for key in new]))
             entries = list(zip(new, vectors, strict=True))
             self._cache.put(entries)
@@ -57,12 +62,13 @@ class TextHalf:
 
 def text_half(record: EncoderLike, cache: str | os.PathLike[str] | None = None) -> TextHalf | None:
     """Return the text half of the first of the record's encoders that has one."""
-    parts = Record.of(record).parts
-    for number, part in enumerate(parts):
+    encoders = Record.of(record)
+    for number, part in enumerate(encoders.parts):
         checkpoint = part.checkpoint()
         if _has_text_half(part, checkpoint):
-            first_column = sum(map(_width, parts[:number]))
-            return TextHalf(checkpoint, first_column, Path(cache or default_folder()))
+            first_column = sum(map(_width, encoders.parts[:number]))
+            folder = Path(cache or default_folder())
+            return TextHalf(checkpoint, first_column, encoders.precision, folder)
     return None
 
 
@@ -84,7 +90,5 @@ def _tokenizer_files(checkpoint: Checkpoint) -> list[Path]:
 
 def _width(part: Part) -> int:
     """Only running a network tells, for every family, how many features it gives."""
-    from PIL import Image
-
-    network = picture_network(part.checkpoint(), 1)
-    return network.forward([network.prepare(Image.new("RGB", (224, 224)))]).shape[1]
+    network = picture_network(part, "float32", 1)
+    return network.forward([network.prepare(trial_picture())]).shape[1]
