@@ -31,7 +31,7 @@ def names(**words):
 
 
 def pictures(n, backdrops=None, styles=("photos",), seed=0, noise=0.13):
-    """Rows, classes and styles. `backdrops` gives each class the backdrop of the class so many on."""
+    """Rows, classes and styles. Class c has the backdrop numbered c + `backdrops`."""
     rng = np.random.default_rng(seed)
     codes, style = np.arange(n) % len(CLASSES), rng.choice(styles, n)
     X = np.array([direction(c) + direction(s) for c, s in zip(CLASSES[codes], style, strict=True)])

@@ -49,7 +49,8 @@ def _confusion_table(items: pd.DataFrame, classes: list[str]) -> Iterator[str]:
     yield "\nConfusion table: a row for each true class, a column for each predicted one"
     yield "".join(f"{number:>{width}}" for number in range(1, len(classes) + 1))
     for number, (name, *row) in enumerate(counts.itertuples(), 1):
-        yield "".join(f"{count or '.':>{width}}" for count in row) + f"  {number:>2} {name}"
+        cells = "".join(f"{count or '.':>{width}}" for count in row)
+        yield f"{cells if any(row) else ' ' * len(cells)}  {number:>2} {name}"
 
 
 def _commonest_confusions(wrong: pd.DataFrame) -> Iterator[str]:
