@@ -63,7 +63,7 @@ class Neighbourhood(NamedTuple):
         deviation = _deviation(distances, rows.shape[1])
         # Few held-out rows understate how far the next one may be.
         slack = 4 / np.sqrt(len(distances))
-        typical = np.median(distances) + ndtri(HELD_OUT_SHARE) * deviation
+        typical = np.median(distances) + ndtri(HELD_OUT_SHARE) * _least_deviation(rows.shape[1])
         radius = float(max(np.quantile(distances, HELD_OUT_SHARE), typical) + slack * deviation)
         return found._replace(radius=radius, deviation=deviation)
 
@@ -101,7 +101,12 @@ def _log(squared_distances: np.ndarray) -> np.ndarray:
 
 
 def _deviation(log_distances: np.ndarray, n_columns: int) -> float:
-    """From quantiles, which leave junk out, and no less than that of independent normal columns."""
+    """A standard deviation from quantiles, which leave junk out."""
     shares = np.array([0.3, 0.8])
     spread = np.diff(np.quantile(log_distances, shares)) / np.diff(ndtri(shares))
-    return max(spread.item(), (2 / n_columns) ** 0.5, 0.05)
+    return max(spread.item(), _least_deviation(n_columns))
+
+
+def _least_deviation(n_columns: int) -> float:
+    """That of the log of a squared length, in independent normal columns."""
+    return max((2 / n_columns) ** 0.5, 0.05)

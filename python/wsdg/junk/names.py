@@ -24,6 +24,7 @@ BEST_SHARE = 0.75  # a class is judged at this quantile, so that most of it may 
 SYNONYMS = 2  # so many things may be the class itself, as "an animal" is for "dog"
 TRUST_RANGE = (5.0, 7.0)  # the name's lead over the other things, from no trust to full trust
 LEAST_LEAD = 6.0  # a thing that is closer than this to a class's name is set back to it
+CLEAR_EXCESS = 2.5  # over a thing's usual logit in the class, from which it is given as a reason
 
 
 class NameMargin(NamedTuple):
@@ -33,6 +34,7 @@ class NameMargin(NamedTuple):
     names: np.ndarray  # (classes, features)
     things: np.ndarray
     allowances: np.ndarray  # (classes, things)
+    usual: np.ndarray  # (classes, things): the logits of a class's median row
     trust: np.ndarray  # (classes,) from 0 to 1
     weights: np.ndarray
 
@@ -41,12 +43,13 @@ class NameMargin(NamedTuple):
         vectors = names.text.scale * names.of_classes(classes)
         things = names.scaled([*map(PHOTO.format, THINGS), *(f"{kind}." for kind in DOCUMENTS)])
         own = text_logits(X, names.span, vectors)[np.arange(len(X)), codes]
-        leads = own[:, None] - text_logits(X, names.span, things)
+        rivals = text_logits(X, names.span, things)
+        leads, usual = own[:, None] - rivals, by_class(rivals, codes, len(classes), 0.5)
         lead = by_class(np.sort(leads)[:, SYNONYMS], codes, len(classes), BEST_SHARE)
         trust = np.interp(lead, TRUST_RANGE, (0, 1)) * vectors.any(axis=1)
         allowances = np.maximum(LEAST_LEAD - by_class(leads, codes, len(classes), BEST_SHARE), 0)
         weights = np.array([MARGIN_WEIGHT, TRUSTED_WEIGHT])
-        return cls(names.span, vectors, things, allowances, trust, weights)
+        return cls(names.span, vectors, things, allowances, usual, trust, weights)
 
     def margins(self, X: np.ndarray) -> np.ndarray:
         """(rows, classes)"""
@@ -59,10 +62,9 @@ class NameMargin(NamedTuple):
         return self.trust * (self.weights[0] * self.margins(X) + self.weights[1])
 
     def reasons(self, X: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        """The thing that describes a row better than a trusted name does, or ""."""
-        things = (text_logits(X, self.columns, self.things) - self.allowances[codes])[
-            :, : len(THINGS)
-        ]
-        own = text_logits(X, self.columns, self.names)[np.arange(len(X)), codes]
-        words = np.array([f"looks like {thing}" for thing in THINGS], object)[things.argmax(1)]
-        return np.where((things.max(axis=1) > own - 1) & (self.trust[codes] > 0.5), words, "")
+        """The thing that a row is most like, if its class is not, or ""."""
+        things = text_logits(X, self.columns, self.things[: len(THINGS)])
+        best = things.argmax(axis=1)
+        excess = things.max(axis=1) - self.usual[codes, best]
+        words = np.array([f"looks like {thing}" for thing in THINGS], object)[best]
+        return np.where(excess > CLEAR_EXCESS, words, "")

@@ -47,6 +47,7 @@ def revise(
     usable = training.index[verified[training.index] != 0]
     usable = usable if len(usable) else training.index
     n_classes, reasons = len(training.classes), np.full(len(codes), UNLIKE, object)
+    depicted = np.zeros(len(codes))
     scope: CrawlScope | Neighbourhood
     if crawl:
         sample = _sample(usable, likeliest, n_classes, SAMPLE_PICTURES_PER_CLASS, rng)
@@ -61,6 +62,8 @@ def revise(
             odds[known, likeliest[block][known]] = held_out[block][known]
             _add_junk(posterior[block], odds)
             reasons[block] = scope.reasons(pictures, likeliest[block])
+            if scope.style and judged.any():
+                depicted[block] = scope.style.measure(pictures)[1]
     else:
         sample = _sample(usable, likeliest, n_classes, SAMPLE_ROWS_PER_CLASS, rng)
         if solution.found_signal and not rows.stays_sparse:
@@ -72,7 +75,7 @@ def revise(
         scope = Neighbourhood.of(rows.take(inside), likeliest[inside])
     if judged.any():
         before = posterior[:, -1] > 0.5
-        _teach(posterior, rows, codes, likeliest, sample, np.where(judged, verified, np.nan))
+        _teach(posterior, rows, codes, likeliest, sample, depicted, np.where(judged, verified, np.nan))
         reasons[~before & (reasons == UNLIKE)] = TAUGHT
     return Revision(scope, reasons)
 
@@ -114,6 +117,7 @@ def _teach(
     codes: np.ndarray,
     likeliest: np.ndarray,
     sample: np.ndarray,
+    depicted: np.ndarray,
     verified: np.ndarray,
 ) -> None:
     """Pin the judged labels, and move the others by what those teach."""
@@ -127,8 +131,8 @@ def _teach(
         means = (members @ rows[sample] / np.maximum(members.sum(axis=1), 1)[:, None]).astype(
             rows.dtype
         )
-        log_odds += taught_log_odds(
-            lambda some: rows[some] - means[likeliest[some]], codes, log_odds, verified
+        log_odds = taught_log_odds(
+            lambda some: rows[some] - means[likeliest[some]], depicted, codes, log_odds, verified
         )
     quality = np.where(np.isnan(verified), expit(log_odds), verified)
     for block in blocks(*posterior.shape):
