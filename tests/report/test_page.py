@@ -66,7 +66,7 @@ def test_a_group_takes_one_verdict_and_keeps_its_exceptions(page, show):
 
 def test_a_whole_domain_is_dropped_though_only_part_is_drawn(page, show):
     show(table_source(100), view="domains")
-    assert page.texts(".group h2") == ["photos", "drawings"]
+    assert page.texts(".group h2") == ["Photos", "Drawings"]
     assert page.texts(".group header .hint") == ["80 items, 80%", "20 items, 20%"]
     assert page.ids(".group:last-child .item")[:3] == ["item95", "item90", "item85"]
     page.find(".group:last-child button.drop").click()

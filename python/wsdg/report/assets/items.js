@@ -34,11 +34,12 @@ function image(item, ...addresses) {
   return made;
 }
 
+const betterLabel = (item) => (verdictOn(item) ? newLabelOf(verdictOn(item)) : item.suggested);
+const givenLabel = (item) => element(["", "keep"].includes(verdictOn(item)) ? "span" : "s", { className: "name" }, item.label);
+
 function labelling(item) {
-  const verdict = verdictOn(item);
-  const better = verdict ? newLabelOf(verdict) : item.suggested;
-  const given = item.label && element(verdict && verdict !== "keep" ? "s" : "span", {}, item.label);
-  return span("labelling", given, better && (given ? " → " : "→ "), better && element("b", {}, better));
+  const better = betterLabel(item);
+  return span("labelling", givenLabel(item), better && " → ", better && element("b", {}, better));
 }
 
 function badge(item) {
@@ -73,8 +74,10 @@ const idOf = (item) => element("div", { className: "id", title: item.id }, item.
 function tile(item) {
   const about = [item.id, item.suggested && `suggested: ${item.suggested}`, item.reason, data.captions[item.row]];
   // Only so many thumbnails are embedded. The rest are read from the original files.
-  const picture = element("div", { className: "picture" }, image(item, data.thumbnails[item.row] || item.link), tools(item));
-  const text = element("div", { className: "text" }, labelling(item), quality(item));
+  const shown = image(item, data.thumbnails[item.row] || item.link);
+  const better = betterLabel(item) && span("better name", `→ ${betterLabel(item)}`);
+  const picture = element("div", { className: "picture" }, shown, better, tools(item));
+  const text = element("div", { className: "text" }, givenLabel(item), quality(item));
   return element("article", { title: about.filter(Boolean).join("\n") }, picture, text);
 }
 

@@ -90,7 +90,8 @@ function drawHeading(section) {
 function drawSection([section, positions]) {
   for (const at of positions) drawn.set(listed[at], drawItem(listed[at]));
   const body = holder(positions.map((at) => drawn.get(listed[at])));
-  const className = [section.title && "group", section.small && hasPictures && "small", section.mixed && "mixed"].filter(Boolean).join(" ");
+  const kinds = { group: section.title, small: section.small && hasPictures, mixed: section.mixed, "of-one-suggestion": section.suggested };
+  const className = Object.keys(kinds).filter((kind) => kinds[kind]).join(" ");
   return element("section", { className }, section.title && drawHeading(section), body);
 }
 

@@ -59,7 +59,7 @@ function domainSections(passing) {
     const rank = (item) => (typical.includes(item.row) ? typical.indexOf(item.row) : typical.length);
     const ordered = members.get(id).reverse().sort((a, b) => rank(a) - rank(b));
     const note = `${counted(ordered.length, "item")}, ${Math.round((100 * ordered.length) / passing.length)}%`;
-    return { members: ordered, title: name, note, actions: ["drop", "keep"] };
+    return { members: ordered, title: name[0].toUpperCase() + name.slice(1), note, actions: ["drop", "keep"] };
   });
 }
 
@@ -67,7 +67,7 @@ function domainSections(passing) {
 const VIEWS = {
   groups: {
     name: "Groups",
-    about: "Look-alike suspects. Judge a whole group, and point at any exception to keep it.",
+    about: "Look-alike suspects. Give a group one verdict. Those that you give to single items stand.",
     has: (item) => isSuspect(item) && isOpen(item),
     sections: (members) => groupSections(members, (count) => `${counted(count, "suspect")} in no group`),
     count: (members) => new Set(members.map((item) => item.group).filter(Boolean)).size,
