@@ -71,14 +71,21 @@ def test_captions_beside_pictures(tmp_path):
         load_source(tmp_path, text="title")
 
 
-def test_flat_folder_and_single_file_are_for_predicting(tmp_path):
+def test_a_flat_folder_or_a_single_file_to_predict(tmp_path):
     make(tmp_path, "10.jpg", "2.jpg")
     source = load_source(tmp_path, labelled=False)
     assert (source.ids, source.labels) == (["2.jpg", "10.jpg"], None)
     assert load_source(tmp_path / "2.jpg", labelled=False).paths == [tmp_path / "2.jpg"]
-    for path in (tmp_path, tmp_path / "2.jpg"):
+    with pytest.raises(ValueError, match="subfolder for each class"):
+        load_source(tmp_path / "2.jpg")
+
+
+def test_a_flat_folder_is_one_class_if_its_name_can_be_one(tmp_path):
+    source = load_source(make(tmp_path / "crow", "1.jpg", "2.jpg", "unsorted/1.jpg"))
+    assert source.labels == ["crow", "crow", ""] and "one class, 'crow'" in source.notes[0]
+    for name in ("train", "unlabelled", "00000"):
         with pytest.raises(ValueError, match="subfolder for each class"):
-            load_source(path)
+            load_source(make(tmp_path / name, "1.jpg"))
 
 
 def test_missing_and_unknown_sources(tmp_path):

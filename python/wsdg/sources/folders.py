@@ -180,9 +180,9 @@ def _shared_subfolders(layout: Layout, folders: dict[str, list[str]]) -> list[st
 
 
 def _without_classes(
-    path: object, layout: Layout, label: str | None, sidecars: Sidecars
+    path: str | os.PathLike[str], layout: Layout, label: str | None, sidecars: Sidecars
 ) -> dict[str, str]:
-    """Say why there are no labels. One class folder is still a source to evaluate on."""
+    """Take the pictures for one class, or say why they have no labels."""
     fields = _fields(list(layout.inner)[:_SAMPLE], sidecars)
     has = f" Their JSON files have {listed(fields, 16)}." if fields else ""
     if label:
@@ -199,6 +199,10 @@ def _without_classes(
             f"metadata.csv, or name a JSON field with --label.{has} If these folders are the "
             "classes, rename them."
         )
+    name = as_label(printable(ARCHIVE_SUFFIX.sub("", Path(path).name or Path.cwd().name)))
+    if layout.inner and name and not (part_of(name) or is_unlabelled(name) or name.isdecimal()):
+        layout.notes.append(f"{path} has no class folders, so it is one class, {name!r}.{has}")
+        return dict.fromkeys(layout.inner, name)
     raise ValueError(
         f"{path} has no labelled pictures or videos. Make a subfolder for each class, or add a "
         f"metadata.csv with the columns file_name and label.{has}"
