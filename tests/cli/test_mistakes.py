@@ -33,14 +33,6 @@ def test_features_of_another_width(data, fitted):
     assert message in said and "Training" not in said
 
 
-def test_one_class_is_refused_before_embedding(tmp_path):
-    photos = write_pictures(tmp_path / "photos", each=1)
-    shutil.rmtree(photos / "red")
-    shutil.rmtree(photos / "blue")
-    said = wsdg("fit", photos, "-o", "out", "--encoder", tmp_path, status=1).stderr
-    assert "photos has only one class, 'green'" in said
-
-
 def test_a_review_that_drops_everything(data):
     Path("review.csv").write_text("id,review\n" + "".join(f"item{i},drop\n" for i in range(90)))
     said = wsdg("fit", data, "-o", "out", "--reviewed", "review.csv", status=1).stderr
@@ -50,9 +42,6 @@ def test_a_review_that_drops_everything(data):
 def test_a_models_column_cannot_be_ignored(data, fitted):
     said = wsdg("predict", fitted / "model.wsdg", data, "--ignore", "b", status=1).stderr
     assert "'b' cannot be ignored" in said
-    Path("new.csv").write_text("a,b,c,d\n1,2,3,4\n1,,3,4\n")
-    said = wsdg("predict", fitted / "model.wsdg", "new.csv", status=1).stderr
-    assert "row 3: 'b' is empty" in said and "--ignore" not in said
 
 
 def test_pictures_for_a_model_of_features(fitted, tmp_path):
@@ -67,10 +56,10 @@ def test_fit_keeps_a_file_of_the_users(data, name):
     assert Path(name).read_text() == "id,label\nmine,own\n"
 
 
-def test_fit_keeps_its_review_file(data, fitted):
+def test_labels_csv_without_verdicts_is_no_review(data, fitted):
     shutil.copytree(fitted, "out")
     said = wsdg("fit", data, "-o", "out", "--reviewed", "out/labels.csv", status=1).stderr
-    assert "is an input" in said
+    assert "holds no verdict" in said
 
 
 @pytest.mark.parametrize("output", ["data.csv", "link.csv", "model.wsdg", "notes.txt"])

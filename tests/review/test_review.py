@@ -129,6 +129,7 @@ def test_a_review_of_other_data_is_refused(pinned):
         ("item0,relabel,zebra\nitem1,relabel,zebar", "Did you mean 'zebra'"),
         ("item0,relabel,#NAME?", "A spreadsheet may have rewritten it"),
         ("item0,relabel,4-Mar", "A spreadsheet may have rewritten it"),
+        ('item0,relabel,"cat\nblurred"', "holds a line break"),
         ("item0,,drop", "It belongs under review"),
         ("item0,keep,cat", "marked keep, but also has the new_label"),
         ("item0,keep,\nitem0,drop,", "two verdicts that disagree"),

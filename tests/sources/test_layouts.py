@@ -1,6 +1,7 @@
 """Folders as crawlers, hubs and competitions lay them out."""
 
 import json
+import shutil
 
 import pytest
 from made_media import make
@@ -143,3 +144,75 @@ def test_a_video_from_yt_dlp_is_one_item(tmp_path):
     assert source.ids == ["cat/A v1.2.mp4", "dog/1.jpg", "dog/1.mp4", "dog/B [dQw4w9WgXcQ].webm"]
     assert source.captions == ["Cats Purr x y", "", "", ""]
     assert source.skipped == [("dog/C.mp4.part", "an unfinished download")]
+
+
+def by_file(source):
+    return {path.name: label for path, label in zip(source.paths, source.labels, strict=True)}
+
+
+JSON_LINES = '{"file_name": "1.jpg", "label": "cat"}\n{"file_name": "2.jpg", "label": "dog"}\n'
+TABLES = {
+    "flat": (["1.jpg", "2.jpg"], {"metadata.jsonl": JSON_LINES}),
+    "inside the only folder": (["x/1.jpg", "x/2.jpg"], {"x/metadata.jsonl": JSON_LINES}),
+    "one in each part": (
+        ["train/1.jpg", "train/2.jpg", "test/1.jpg"],
+        {"train/metadata.jsonl": JSON_LINES, "test/metadata.csv": "file_name,label\n1.jpg,fox\n"},
+    ),
+    "one-hot in each part": (
+        ["train/1.jpg", "train/2.jpg", "valid/3.jpg"],
+        {"train/_classes.csv": "filename, cat, dog\n1.jpg, 1, 0\n2.jpg, 0, 1\n"},
+    ),
+    "one in each shard": (
+        ["part1/1.jpg", "part2/2.jpg"],
+        {"part1/metadata.jsonl": JSON_LINES, "part2/metadata.jsonl": JSON_LINES},
+    ),
+    "above the pictures": (
+        ["images/1.jpg", "images/2.jpg"],
+        {"metadata.csv": "file_name,label\nimages/1.jpg,cat\nimages/2.jpg,dog\n"},
+    ),
+    "a competition's": (
+        ["train/1.jpg", "train/2.jpg", "test/1.jpg", "test/2.jpg"],
+        {
+            "labels.csv": "id,label\n1,cat\n2,dog\n",
+            "sample_submission.csv": "id,label\n1,x\n2,x\n",
+            "test.csv": "id\n1\n2\n",
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", ["folder", "zip", "gztar"])
+@pytest.mark.parametrize("layout", TABLES)
+def test_a_table_labels_flat_pictures(tmp_path, layout, kind):
+    pictures, tables = TABLES[layout]
+    path = write(make(tmp_path / "data", *pictures), tables)
+    if kind != "folder":
+        path = shutil.make_archive(path, kind, tmp_path, "data")
+    source = load_source(path)
+    assert by_file(source) == {"1.jpg": "cat", "2.jpg": "dog"} and not source.skipped
+    assert not [file for file in source.paths if "test/" in str(file)]
+
+
+def test_a_picture_that_the_table_leaves_out_is_listed(tmp_path):
+    write(make(tmp_path, "1.jpg", "2.jpg", "3.jpg"), {"metadata.jsonl": JSON_LINES})
+    assert load_source(tmp_path).skipped == [("3.jpg", "not listed in metadata.jsonl")]
+
+
+def test_rival_label_tables_are_named(tmp_path):
+    write(make(tmp_path, "1.jpg"), {"labels.csv": "a\n", "new_labels.csv": "a\n"})
+    with pytest.raises(ValueError, match="could be in 'labels.csv', 'new_labels.csv'"):
+        load_source(tmp_path)
+
+
+def test_a_hubs_parquet_shards(tmp_path):
+    import duckdb
+
+    picture = (make(tmp_path / "made", "1.png") / "1.png").read_bytes()
+    (tmp_path / "hub/data").mkdir(parents=True)
+    for name in ("train-00000-of-00002", "train-00001-of-00002", "test-00000-of-00001"):
+        row = "SELECT {'bytes': $1, 'path': NULL::TEXT} AS image, $2 AS label"
+        duckdb.sql(row, params=[picture, name]).write_parquet(f"{tmp_path}/hub/data/{name}.parquet")
+    source = load_source(tmp_path / "hub")
+    assert source.labels == ["train-00000-of-00002", "train-00001-of-00002"]
+    assert [file.read_bytes() for file in source.paths] == [picture] * 2
+    assert load_source(tmp_path / "hub", part="test").labels == ["test-00000-of-00001"]

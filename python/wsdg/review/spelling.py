@@ -17,6 +17,7 @@ MAX_NAME_CHARACTERS = 200
 _REWRITTEN = re.compile(
     r"(?i)#[a-z/0]+[!?]|#n/a|err:\d+|#+|\d+[-/.]\d+[-/.]\d+( .*)?|\d+[-. ]+[^\W\d]{3}|.*\ufffd.*"
 )
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -50,6 +51,10 @@ class Spellings:
         fault = f"has the new_label {name[:60]!r}, which is not one of the classes"
         if len(name) > MAX_NAME_CHARACTERS:
             raise ValueError(f"{fault}, and has over {MAX_NAME_CHARACTERS} characters.")
+        if not is_vouched and _CONTROL.search(name):
+            raise ValueError(
+                f"{fault}, and holds a line break, a tab or another control character."
+            )
         if len(self.new) >= MAX_NEW_CLASSES:
             raise ValueError(f"{fault}. A review can add {MAX_NEW_CLASSES:,} at most.")
         if not (is_marked and is_vouched):

@@ -74,7 +74,7 @@ def load_folder(
         if tables:
             return _from_table(tables[0], listing, layout, options)
         labels = _without_classes(path, layout, label, sidecars)
-    elif tables and not metadata.name and is_named_for_labels(tables[0]):
+    elif tables and not metadata.names and is_named_for_labels(tables[0]):
         layout.notes.append(f"{tables[0]} was not read. If the labels are there, give that file.")
     refuse_columns(path, "a folder", table_options)
 
@@ -140,15 +140,18 @@ def _labels(
         is_alike = len(pairs) == len(dict(pairs)) == len({name for _, name in pairs})
         if label or not is_alike:
             layout.notes.append(
-                f"The labels are {column!r} in {metadata.name}, and not the folders' names. For "
-                f"those, give --label {PARENT}."
+                f"The labels are {column!r} in {metadata.names[0]}, and not the folders' names. "
+                f"For those, give --label {PARENT}."
             )
             return by_table
     if has_classes and not label:
         layout.notes += _shared_subfolders(layout, folders)
         return by_folder
-    if metadata.column(*([label] if label else LABEL_NAMES)):
-        return None
+    if column := metadata.column(*([label] if label else LABEL_NAMES)):
+        if len(metadata.names) == 1:
+            return None  # One table is read as any table is, with all the options.
+        layout.notes.append(f"The labels are {column!r} in {listed(metadata.names, 3)}.")
+        return {id: metadata.cell(id, column) for id in layout.inner}
     sample = list(layout.inner)[:: len(layout.inner) // _SAMPLE + 1]
     field = find_column(
         _fields(sample, sidecars), *([label] if label else [CLASS_FILE, *LABEL_NAMES])
@@ -214,7 +217,7 @@ def _captions(
 ) -> list[str] | None:
     column = metadata.column(text) if text else metadata.caption_column()
     if column:
-        metadata.notes.append(f"The captions are {column!r} in {metadata.name}.")
+        metadata.notes.append(f"The captions are {column!r} in {metadata.names[0]}.")
     captions = [metadata.cell(id, column) or sidecars.caption(id, text) for id in ids]
     if text is not None and not any(captions):
         raise ValueError(f"No .json file beside a picture in {path} has text under {text!r}.")

@@ -24,7 +24,7 @@ class Metadata:
         self.rows: dict[str, dict[str, str]] = {}
         self.columns: dict[str, None] = {}
         self.notes: list[str] = []
-        self.name = ""
+        self.names: list[str] = []
         tables = [name for name in files if "metadata." in name.lower()]
         tables = [name for name in tables if _stem_of_table(name).lower() == "metadata"]
         by_name = {_composed(id): id for id in ids} if tables else {}
@@ -59,7 +59,7 @@ class Metadata:
         if len(self.rows) == before:
             raise ValueError(f"None of the paths in {column!r} leads from there to a picture.")
         self.columns |= dict.fromkeys(table.columns)
-        self.name = self.name or name
+        self.names.append(name)
 
 
 def label_tables(files: Mapping[str, File], layout: Layout, part: str) -> list[str]:
