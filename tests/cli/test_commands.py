@@ -17,9 +17,9 @@ def fits(monkeypatch):
     """The arguments that reach the estimator."""
     calls, real_fit = [], WSDGClassifier.fit
 
-    def fit(self, X, y, *arguments, **options):
-        calls.append({"X": X, "y": y, **options})
-        return real_fit(self, X, y, *arguments, **options)
+    def fit(self, X, y, weights, **options):
+        calls.append({"X": X, "y": y, "weights": weights, **options})
+        return real_fit(self, X, y, weights, **options)
 
     monkeypatch.setattr(WSDGClassifier, "fit", fit)
     return calls
@@ -120,9 +120,10 @@ def test_named_columns_and_verdicts_reach_the_estimator(data, fits):
     table[["a", "b", "c"]].to_csv("new.csv", index=False)
     options = ["--label", "kind", "--id", "sku", "--text", "title", "--ignore", "d"]
     wsdg("fit", data, "-o", "out", *options, "--reviewed", "review.csv", "--target", "new.csv")
-    assert fits[0]["X"].shape == (89, 3)
+    assert fits[0]["X"].shape == (90, 3)
     assert (fits[0]["y"][0], fits[0]["privileged"][0]) == ("bee", "about item1")
-    assert fits[0]["verified"][:2].tolist() == [True, None]
+    assert fits[0]["verified"][[0, 1, -1]].tolist() == [True, None, False]
+    assert fits[0]["weights"].tolist() == [1] * 89 + [0]
     assert read_csv("out/labels.csv").loc["item0", "review"] == "drop"
     assert "(86 of 90)" in wsdg("evaluate", "out/model.wsdg", data).stdout
     assert "\nitem0,ant," in wsdg("predict", "out/model.wsdg", data).stdout

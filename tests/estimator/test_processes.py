@@ -96,6 +96,35 @@ def test_a_forked_child_can_fit_again(tmp_path):
 
 
 @posix
+def test_a_child_forked_beside_a_predicting_thread_has_its_own_blas_threads(tmp_path):
+    body = """
+        from threadpoolctl import threadpool_info
+        model, stop, blas = models[0].fit(X, y), threading.Event(), threadpool_info()
+
+        def busy():
+            while not stop.is_set():
+                model.predict(X[:1])
+
+        (thread := threading.Thread(target=busy)).start()
+        for _ in range(10):
+            if os.fork() == 0:
+                signal.alarm(30)
+                os._exit(int(model.predict(X[:1])[0] != 0 or threadpool_info() != blas))
+            print(os.wait()[1])
+        stop.set()
+    """
+    assert run_script(body, tmp_path).split() == ["0"] * 10
+
+
+def test_the_published_method_is_an_estimator_of_its_own():
+    with pytest.raises(TypeError, match="C2"):
+        WSDGClassifier(C2=1.0)
+    model = WSDGClassifier.published(C2=0.5).fit(DATA.X, DATA.given)
+    assert model.coef_.shape == (4, 2, 24) and not hasattr(model, "found_signal_")
+    assert [name for name, value in model.get_params().items() if value == "auto"] == ["gamma", "verbose"]
+
+
+@posix
 def test_ctrl_c_stops_a_fit_and_leaves_the_interpreter_usable(tmp_path):
     body = """
         big = np.random.default_rng(0).standard_normal((400_000, 20))

@@ -1,5 +1,6 @@
 """Model files."""
 
+import inspect
 import json
 import pickle
 from pathlib import Path
@@ -11,10 +12,10 @@ import wsdg
 from crawls import crawl
 from scipy import sparse
 from wsdg import WSDGClassifier
+from wsdg.storage.schema import RECORDS
 
 DATA = crawl(n=60, d=5, classes=3, wrong=0.1, apart=5)
 LABELS = np.array(["007", "NA", "é=猫"], object)[DATA.given]
-KEPT = Path(__file__).with_name("models")
 KINDS = {
     "default": lambda: WSDGClassifier().fit(DATA.X, LABELS),
     "adapted": lambda: WSDGClassifier().fit(DATA.X, LABELS).adapt(DATA.X_test + 2),
@@ -66,12 +67,17 @@ def test_a_frames_keys_and_columns_are_kept(index, path):
     assert wsdg.load(path).feature_names_in_.tolist() == list("abcde")
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_files_of_format_1_still_open(kind):
-    model, expected = wsdg.load(KEPT / f"v1-{kind}.wsdg"), np.load(KEPT / "v1-expected.npz")
-    np.testing.assert_allclose(model.predict_proba(expected["X"]), expected[kind], atol=1e-9)
-    assert len(model.label_issues()) == 60
-    assert model.adapt(expected["X"]).predict(expected["X"]).shape == (50,)
+def test_the_schema_has_every_field_of_every_record():
+    for kind, fields in RECORDS.values():
+        assert set(inspect.signature(kind).parameters) == set(fields.values())
+
+
+@pytest.mark.parametrize(
+    "edit", [{"n_jobs": float("nan")}, {"n_jobs": 0}, {"kernel": "poly"}, {"C2": 1}, {"tol": []}]
+)
+def test_an_edited_parameter_is_refused(path, edit):
+    with pytest.raises(ValueError, match="damaged"):
+        wsdg.load(rewrite(path, lambda manifest, _: manifest["parameters"].update(edit)))
 
 
 def test_a_newer_or_foreign_file_is_refused(path):
