@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from wsdg.domains import LatentDomains
     from wsdg.published.estimator import PublishedClassifier
     from wsdg.storage import load, save
+    from wsdg.workflow.exporting import export
     from wsdg.workflow.fitting import fit
     from wsdg.workflow.predicting import predict
 
@@ -15,6 +16,7 @@ __all__ = [
     "LatentDomains",
     "PublishedClassifier",
     "WSDGClassifier",
+    "export",
     "fit",
     "load",
     "predict",
@@ -26,6 +28,7 @@ _HOMES = {
     "LatentDomains": "wsdg.domains",
     "WSDGClassifier": "wsdg.classifier",
     "PublishedClassifier": "wsdg.published.estimator",
+    "export": "wsdg.workflow.exporting",
     "fit": "wsdg.workflow.fitting",
     "load": "wsdg.storage",
     "predict": "wsdg.workflow.predicting",

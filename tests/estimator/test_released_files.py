@@ -29,7 +29,7 @@ def test_a_model_of_format_1_gives_its_predictions_and_verdicts(kind, tmp_path):
     for each in (model, tmp_path / "again.wsdg"):
         found = wsdg.predict(each, SOURCES[kind][0])
         pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=1e-3)
-    issues = pd.read_csv(KEPT / f"v1-{kind}-issues.csv", index_col=0).fillna("")
+    issues = pd.read_csv(KEPT / f"v1-{kind}-issues.csv", index_col=0, keep_default_na=False)
     pd.testing.assert_frame_equal(model.label_issues()[list(issues)].fillna(""), issues, check_dtype=False)
 
 
