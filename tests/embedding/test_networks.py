@@ -4,7 +4,6 @@ import os
 import pickle
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -36,8 +35,8 @@ def load(folder):
 
 
 @torch.inference_mode()
-def picture_features(model, processor, pictures, **settings):
-    pixels = processor(pictures, return_tensors="pt", **settings).pixel_values
+def picture_features(model, processor, pictures):
+    pixels = processor(pictures, return_tensors="pt").pixel_values
     return getattr(model, "get_image_features", model)(pixels).pooler_output.numpy()
 
 
@@ -60,19 +59,14 @@ def test_default_encoders_at_each_precision(number, monkeypatch):
     pictures[1] = pictures[1].rotate(90, expand=True)
     folder = part.checkpoint().folder
     model, processor = load(folder)
-    smaller = {"size": {"shortest_edge": 192}, "crop_size": {"height": 168, "width": 168}}
-    expected = picture_features(model, processor, pictures, **(smaller if number else {}))
+    expected = picture_features(model, processor, pictures)
     for precision, floor in FLOORS.items():
         network = picture_network(part, precision, 1)
         features = network.forward([network.prepare(picture) for picture in pictures])
         assert cosines(features, expected).min() >= floor, precision
         np.testing.assert_allclose(*np.linalg.norm([features, expected], axis=2), rtol=0.02)
 
-    if number:
-        network = picture_network(replace(part, side=None), "float32", 1)
-        features = network.forward([network.prepare(pictures[0])])
-        assert cosines(features, picture_features(model, processor, pictures[:1])) >= 0.9999
-    else:
+    if number == 0:
         monkeypatch.delenv("WSDG_PRECISION")
         text = text_half(DEFAULT_ENCODER)
         assert (text.columns, round(text.scale), round(text.bias)) == (slice(0, 768), 113, -17)

@@ -137,7 +137,7 @@ def test_two_encoders_side_by_side(tmp_path, tiny, siglip):
 
 
 @pytest.mark.parametrize(
-    "damage", [{"parts": []}, {"parts": [3]}, {"side": 10**6}, {"precision": "int1"}, {"name": 5}]
+    "damage", [{"parts": []}, {"parts": [3]}, {"precision": "int1"}, {"name": 5}]
 )
 def test_damaged_record(tiny, monkeypatch, damage):
     monkeypatch.delenv("WSDG_PRECISION")

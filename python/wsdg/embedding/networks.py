@@ -45,8 +45,6 @@ def picture_network(part: Part, precision: str, streams: int) -> PictureNetwork:
     """`streams` is the number of threads that may call it at once."""
     checkpoint = part.checkpoint()
     preprocessing = Preprocessing.of(checkpoint.preprocessing)
-    if preprocessing and part.side:
-        preprocessing = preprocessing.at_side(part.side)
     if preprocessing and _suits_openvino(checkpoint):
         return OpenVinoPictures(checkpoint, preprocessing, streams, precision)
     with _loading_torch:

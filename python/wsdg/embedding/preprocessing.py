@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -56,11 +56,6 @@ class Preprocessing:
         mean, deviation = (np.broadcast_to(given[key], 3) for key in ("image_mean", "image_std"))
         gain, offset = np.float32([given["rescale_factor"] / deviation, -mean / deviation])
         return cls((width, height), edge, given["resample"], gain, offset)
-
-    def at_side(self, side: int) -> Preprocessing:
-        """The same view of a picture, in a square of this many pixels."""
-        edge = self.shortest_edge and round(self.shortest_edge * side / max(self.size))
-        return replace(self, size=(side, side), shortest_edge=edge)
 
     @property
     def side(self) -> int:

@@ -11,7 +11,6 @@ from typing import Any
 
 from wsdg.embedding.checkpoint import Checkpoint
 from wsdg.embedding.hub import DINO, SIGLIP, locate
-from wsdg.embedding.preprocessing import Preprocessing
 
 DEFAULT_ENCODER = f"{SIGLIP}+{DINO}"
 
@@ -20,13 +19,10 @@ RECIPE = 1
 VIDEO_FRAMES = 8
 # The fastest comes first. Each is the least that is allowed: a processor that lacks it uses more.
 PRECISIONS = ("int8", "bfloat16", "float32")
-# A DINOv2 that follows another encoder only adds to it, and sees pictures at this size.
-SECOND_DINO_SIDE = 168
 
 # One or more names or folders joined by "+", or a saved record.
 EncoderLike = str | os.PathLike[str] | Mapping[str, Any]
 
-_MAX_SIDE = 1024
 _DAMAGED = "The model's record of its encoder is damaged."
 
 
@@ -38,36 +34,24 @@ class Part:
     revision: str | None  # the commit on Hugging Face
     fingerprint: str  # of the weights, their configuration and the preprocessing
     preprocessing: dict[str, Any] = field(compare=False)  # for people; the fingerprint covers it
-    side: int | None = None  # of the input in pixels, where it is less than the encoder's own
 
     @classmethod
-    def named(cls, name: str, is_first: bool) -> Part:
+    def named(cls, name: str) -> Part:
         found = locate(name, None)[0]
-        own = Preprocessing.of(found.preprocessing)
-        is_dino = found.config.get("model_type") == "dinov2"
-        shrinks = is_dino and not is_first and own and min(own.size) > SECOND_DINO_SIDE
         is_local = Path(name).is_dir()
         return cls(
             name=str(found.folder) if is_local else name,
             revision=None if is_local else found.folder.name,
             fingerprint=found.fingerprint,
             preprocessing=found.preprocessing,
-            side=SECOND_DINO_SIDE if shrinks else None,
         )
 
     @classmethod
     def saved(cls, saved: Any) -> Part:
-        kinds: dict[str, Any] = {
-            "name": str,
-            "revision": str | None,
-            "fingerprint": str,
-            "side": int | None,
-        }
+        kinds: dict[str, Any] = {"name": str, "revision": str | None, "fingerprint": str}
         if not isinstance(saved, Mapping) or not all(
             isinstance(saved.get(key), kind) for key, kind in kinds.items()
         ):
-            raise ValueError(_DAMAGED)
-        if saved.get("side") not in (None, *range(1, _MAX_SIDE)):
             raise ValueError(_DAMAGED)
         values: dict[str, Any] = {key: saved.get(key) for key in kinds}
         return cls(**values, preprocessing=saved.get("preprocessing", {}))
@@ -96,8 +80,7 @@ class Record:
         if isinstance(encoder, Mapping):
             return cls._saved(encoder)
         precision = choice("WSDG_PRECISION", PRECISIONS) or PRECISIONS[0]
-        names = _split(os.fspath(encoder))
-        return cls(tuple(Part.named(name, n == 0) for n, name in enumerate(names)), precision)
+        return cls(tuple(map(Part.named, _split(os.fspath(encoder)))), precision)
 
     @classmethod
     def _saved(cls, saved: Mapping[str, Any]) -> Record:
@@ -132,7 +115,7 @@ class Record:
     @property
     def key(self) -> str:
         """The same for any two records that give the same features."""
-        encoders = "+".join(f"{part.fingerprint}@{part.side}" for part in self.parts)
+        encoders = "+".join(part.fingerprint for part in self.parts)
         return _key(f"{encoders} {self.precision}")
 
     @property
