@@ -76,13 +76,17 @@ def fit(origin: Path, output: Path, **options: Any) -> None:
 
 
 def _summarise(findings: Findings, output: Path) -> None:
+    from wsdg.domains.styles import numbered
     from wsdg.report.summary import advice, class_table
 
     items = findings.items
     verdicts, reviews = items["verdict"].value_counts(), items["review"].value_counts()
+    classes = f"{len(findings.classes):,} class{'es' * (len(findings.classes) > 1)}"
+    domains = counted(items["domain"].nunique(), "domain")
+    if findings.domain_names != numbered(len(findings.domain_names)):
+        domains += f" ({', '.join(findings.domain_names)})"
     say(
-        f"{len(items):,} items in {len(findings.classes):,} class{'es' * (len(findings.classes) > 1)} and "
-        f"{counted(items['domain'].nunique(), 'domain')}: {verdicts.get('ok', 0):,} look right, "
+        f"{len(items):,} items in {classes} and {domains}: {verdicts.get('ok', 0):,} look right, "
         f"{verdicts.get('mislabelled', 0):,} mislabelled, "
         f"{verdicts.get('out-of-scope', 0):,} out of scope."
     )

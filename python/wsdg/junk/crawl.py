@@ -15,6 +15,8 @@ from wsdg.junk.typicality import Typicality
 from wsdg.names import ClassNames
 
 INTERCEPT = -8.4
+# A new picture may be from another domain, which is far from the crawl but still fits the name.
+NEW_DOMAIN_LOG_ODDS = 2.0
 UNLIKE = "unlike its class"
 
 
@@ -25,6 +27,7 @@ class CrawlScope(NamedTuple):
     style: Style | None
     names: NameMargin | None
     intercept: float
+    leeway: np.ndarray  # (classes,) taken from a new picture's log-odds
 
     @classmethod
     def of(
@@ -37,7 +40,8 @@ class CrawlScope(NamedTuple):
         doubt = sum((cue.log_odds(X)[own] for cue in (style, margin) if cue), np.zeros(len(X)))
         cone = names.span if names else None
         typicality, unlike = Typicality.of(X, codes, len(classes), doubt, cone)
-        return cls(typicality, style, margin, INTERCEPT), INTERCEPT + doubt + unlike
+        leeway = NEW_DOMAIN_LOG_ODDS * margin.trust if margin else np.zeros(len(classes))
+        return cls(typicality, style, margin, INTERCEPT, leeway), INTERCEPT + doubt + unlike
 
     def log_odds(self, X: np.ndarray) -> np.ndarray:
         """(rows, classes): of being junk, for a row that is otherwise of that class."""
@@ -47,7 +51,8 @@ class CrawlScope(NamedTuple):
     def in_scope(self, X: Any) -> np.ndarray:
         """The chance that each row is of the class that suits it best."""
         parts = blocks(X.shape[0], max(X.shape[1], len(self.typicality.sums)))
-        return np.concatenate([expit(-self.log_odds(dense(X[b])).min(axis=1)) for b in parts])
+        best = [(self.leeway - self.log_odds(dense(X[b]))).max(axis=1) for b in parts]
+        return expit(np.concatenate(best))
 
     def reasons(self, X: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """A few words on why each row would be junk."""

@@ -18,6 +18,7 @@ from wsdg.features.scaling import Scaler
 from wsdg.junk.classes import by_class
 
 FAR = 4.0  # deviations of the log distance between classes, at which a row is as likely junk as not
+NEAR_SHARE = 0.8
 SLOPE = 2.5  # log-odds for each such deviation
 CENTRES, ROWS_PER_CENTRE, LEAST_ROWS = 256, 6, 3
 HELD_OUT_SHARE = 0.95  # of the held-out rows, which are within the radius
@@ -28,12 +29,15 @@ def far_log_odds(rows: Rows, codes: np.ndarray, sample: np.ndarray, n_classes: i
     rows = replace(rows, scaler=replace(rows.scaler, softness=None))
     points, labels = rows[sample], codes[sample]
     medians = by_class(points, labels, n_classes, 0.5).astype(points.dtype)
+    # Far rows shrink the columns that they stand out in, so the units are taken again without them.
+    lengths = _log_lengths(points - medians[labels])
+    variances = points[lengths <= np.quantile(lengths, NEAR_SHARE)].var(axis=0)
+    scale = (len(variances) * np.maximum(variances, np.quantile(variances, 0.75) / 4) + 1e-12) ** -0.5
     own = np.concatenate(
-        [_log_lengths(rows[block] - medians[codes[block]]) for block in blocks(*rows.shape)]
+        [_log_lengths((rows[b] - medians[codes[b]]) * scale) for b in blocks(*rows.shape)]
     )
     others = np.random.default_rng(0).integers(1, n_classes, len(sample)) + labels
-    between = _log_lengths(points - medians[others % n_classes])
-    # A class that is wider than the gaps between classes is measured against itself.
+    between = _log_lengths((points - medians[others % n_classes]) * scale)
     usual = np.maximum(np.median(between), by_class(own[sample], labels, n_classes, 0.5))[codes]
     return SLOPE * ((own - usual) / _deviation(between, rows.shape[1]) - FAR)
 

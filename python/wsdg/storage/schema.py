@@ -41,7 +41,7 @@ RECORDS = {
     "term": Record(Term, _fields("map coef")),
     "verdicts": Record(Verdicts, _fields("labels alternatives keys reasons")),
     "neighbourhood": Record(Neighbourhood, _fields("scaler centres radius deviation")),
-    "crawl_scope": Record(CrawlScope, _fields("typicality style names intercept")),
+    "crawl_scope": Record(CrawlScope, _fields("typicality style names intercept leeway")),
     "typicality": Record(Typicality, _fields("groups shares sums allowances weights")),
     "style": Record(Style, _fields("columns documents depictions photos allowances weights")),
     "name_margin": Record(NameMargin, _fields("columns names things allowances usual trust weights")),
