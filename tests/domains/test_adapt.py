@@ -92,3 +92,10 @@ def test_other_models_and_matrices_gain_too(settings):
     X, y = target(world, 600)
     X = settings.get("form", np.asarray)(X)
     assert model.adapt(X).score(X, y) > model.score(X, y) + 0.02
+
+
+def test_classes_that_the_target_lacks_stop_taking_its_rows(fitted):
+    world, model = fitted
+    X, _ = target(world, 1000, shares=[1 / 3] * 3 + [0] * 3)
+    before, after = ((m.predict(X) > 2).sum() for m in (model, model.adapt(X)))
+    assert after < before / 2

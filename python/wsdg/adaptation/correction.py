@@ -4,7 +4,8 @@
 2. If its classes seem to come in the training proportions, recentre the log-odds on the target.
 3. Self-train: regress the class probabilities on the target's principal components and add the
    fit to the log-odds, holding each class's share of the rows so that none swallows another.
-4. Self-training agrees with itself, so scale the result back to the original mean confidence.
+4. If the proportions differ and the classifier is sure, lower the classes that win few rows.
+5. Self-training agrees with itself, so scale the result back to the original mean confidence.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ from wsdg.adaptation.evidence import (
     confidence,
     same_proportions,
     shift_strength,
+    vote_shares,
 )
 from wsdg.domains.residuals import class_means, residual_directions, spread_of, times
 
@@ -38,6 +40,9 @@ SLACK = (0.02, 0.6)  # how far a class's log share gives way to a unit of bias
 # A classifier that is already sure has little to gain, and neighbours would merge two similar
 # classes that it tells apart. So their weight is at most this many times its mean doubt.
 WEIGHT_PER_DOUBT = 25.0
+# An unsure classifier's votes are too biased to say which classes are rare in the target.
+RARITY_DOUBT = (0.2, 0.35)  # the mean doubt over which that evidence fades out
+MIN_RARITY = 0.1  # no class's odds fall by more than this factor
 
 
 class Correction(NamedTuple):
@@ -85,6 +90,8 @@ def fit_correction(
     points = _coordinates(X, projection, centre)
     recentred, doubt = scale * log_odds + intercept, 1 - confidence(log_odds)
     coef, bias = _self_train(points, recentred, source.shares, strength, trust, doubt)
+    belief = strength * (1 - trust) * np.interp(doubt, RARITY_DOUBT, (1, 0))
+    bias += belief * _rarity(recentred + points @ coef + bias, source.shares)
     cooling = _cooling(recentred + points @ coef + bias, log_odds)
     return Correction(
         np.array(cooling * scale), cooling * (intercept + bias), projection, centre, cooling * coef
@@ -94,6 +101,16 @@ def fit_correction(
 def _coordinates(X: Any, projection: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """The rows' directions from the target's mean, in its principal subspace."""
     return normalize(times(X, projection) - centre)
+
+
+def _rarity(log_odds: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The log of each class's share of the votes against its training share, where that is lower.
+
+    One dominant class does not make the others rare: self-training has already favoured it.
+    """
+    ratios = vote_shares(log_odds) / shares + 1e-6
+    usual = min(np.sort(ratios)[-2:][0], 1)
+    return np.log(np.clip(ratios / usual, MIN_RARITY, 1))
 
 
 def _cooling(corrected: np.ndarray, original: np.ndarray) -> float:

@@ -75,7 +75,7 @@ def _squared_shift(
     variance = spread_of(X, mean) - times(X, between.T).var(axis=0).sum()
     if variance <= 1e-6 * source.spread:  # copies of one row say nothing about a domain
         return 0.0, 1.0
-    sampling = 1 / X.shape[0] + np.sum(_votes(log_odds) ** 2 / np.maximum(source.sizes, 1))
+    sampling = 1 / X.shape[0] + np.sum(vote_shares(log_odds) ** 2 / np.maximum(source.sizes, 1))
     return unexplained, variance * sampling
 
 
@@ -88,7 +88,9 @@ def same_proportions(log_odds: np.ndarray, centred: np.ndarray, shares: np.ndarr
     """
     if len(shares) <= 2:
         return 0.0
-    imbalance = np.abs(_votes(centred) - shares).sum() / 2 + np.mean(IMBALANCE) * 2 / len(shares)
+    imbalance = np.abs(vote_shares(centred) - shares).sum() / 2 + np.mean(IMBALANCE) * 2 / len(
+        shares
+    )
     dominance = _dominance(centred, shares)
     loss = confidence(log_odds) - confidence(centred)
     loss += np.interp(_dominance(log_odds, shares), DOMINANT_CLASS_RANGE, (0, CONFIDENCE_LOSS[1]))
@@ -102,8 +104,9 @@ def confidence(log_odds: np.ndarray) -> float:
 
 
 def _dominance(log_odds: np.ndarray, shares: np.ndarray) -> float:
-    return float(np.max((_votes(log_odds) - shares) / np.sqrt(shares * (1 - shares) + 1e-12)))
+    return float(np.max((vote_shares(log_odds) - shares) / np.sqrt(shares * (1 - shares) + 1e-12)))
 
 
-def _votes(log_odds: np.ndarray) -> np.ndarray:
+def vote_shares(log_odds: np.ndarray) -> np.ndarray:
+    """The share of the rows that each class wins."""
     return np.bincount(log_odds.argmax(axis=1), minlength=log_odds.shape[1]) / len(log_odds)
