@@ -44,6 +44,7 @@ SAME = {
         "1200", "1.200"
     ),
     "currency": CLEAN.replace("1.5", "$1.50").replace("-2.75", "-$2.75"),
+    "brackets": CLEAN.replace("-2.75", "(2.75)"),
     "header twice": CLEAN.replace("0.25", f"{HEADER}\n0.25"),
     "typographic minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
 }
@@ -55,9 +56,8 @@ REFUSED = {
     "row 3: 'width' holds 'inf'": CLEAN.replace("0.25", "inf"),
     "row 3: 'width' holds '0,25'": CLEAN.replace("0.25", '"0,25"'),
     "row 2: 'width' holds 'cm'": f"{HEADER}\ncm,,cm,\n{BODY}",
-    "row 6 holds only 'Source: my crawl'": "label,a,b\n"
-    + "x,1,2\ny,2,3\n" * 2
-    + "Source: my crawl",
+    "row 2 has no features": f"{HEADER}\n-,,-,\n{BODY}",
+    "row 6 has no features": "label,a,b\n" + "x,1,2\ny,2,3\n" * 2 + "Source: my crawl",
     "row 2: 'a' holds '1,234'.*--decimal": "a;label\n1,234;x\n2,500;y\n",
     "row 3: 'views' holds '2.549'.*--decimal": "views;label\n698;x\n2.549;y\n",
     "row 3: 'hits' holds '2.549'": "hits\tlabel\n698\tx\n2.549\ty\n",

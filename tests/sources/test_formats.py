@@ -97,6 +97,9 @@ def test_workbook_as_people_lay_it_out(tmp_path):
 
     other.append(["seen"])
     book.save(path)
+    assert load_source(path).labels == source.labels
+    other.append(["seen", "twice"])
+    book.save(path)
     with pytest.raises(ValueError, match="'Sheet', 'Notes'. Name one with --sheet"):
         load_source(path)
     assert load_source(path, sheet="sheet").labels == source.labels
@@ -113,7 +116,7 @@ def test_limits(tmp_path, monkeypatch):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = "label", 1
     book.save(tmp_path / "far.xlsx")
-    with pytest.raises(ValueError, match="limit"):
+    with pytest.raises(ValueError, match="1,048,576 rows of 16,384 columns"):
         load_source(tmp_path / "far.xlsx")
 
     monkeypatch.setattr(grids, "MAX_UNPACKED_TABLE_BYTES", 1000)

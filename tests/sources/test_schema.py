@@ -71,9 +71,9 @@ def test_a_model_without_a_schema_takes_numbers_only():
 
 
 def test_text_is_a_feature_where_there_is_no_other():
-    table = TABLE[["description", "label"]].assign(label_text=TABLE.label.str.upper())
+    table = TABLE[["description", "label"]].assign(label_text=TABLE.label.str.upper(), weight=1)
     source = load_source(table)
-    peer = TfidfVectorizer(token_pattern=r"\w+", ngram_range=(1, 2), min_df=2, sublinear_tf=True)
+    peer = TfidfVectorizer(token_pattern=r"\w+", ngram_range=(1, 2), min_df=2, use_idf=False)
     expected = peer.fit_transform(TABLE.description)
     assert sparse.issparse(source.features) and source.captions is None
     np.testing.assert_allclose(source.features.toarray(), expected.toarray(), rtol=1e-6)
@@ -99,7 +99,7 @@ def test_a_row_is_known_by_its_own_cells(tmp_path):
 
 @pytest.mark.parametrize(
     "damage",
-    [{"numbers": {"age": "x"}}, {"gaps": ["other"]}, {"categories": {"port": []}}, {"idf": None}],
+    [{"numbers": {"age": "x"}}, {"gaps": ["other"]}, {"categories": {"port": []}}, {"terms": None}],
 )
 def test_a_damaged_schema_is_refused(damage):
     with pytest.raises(ValueError, match="damaged"):

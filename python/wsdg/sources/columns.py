@@ -34,6 +34,7 @@ _COUNTER_NAME = re.compile(r"(?i)n|no\.?|nr|num|number|sample|item|record|rank|s
 # And these only if they rise from row to row.
 _SERIAL_NAME = re.compile(
     r"(?i)(.*[ _.-])?(no\.?|nr|num|number|code|sku|serial|ticket|order|invoice|date|timestamp)"
+    r"|.*id"
 )
 _PICTURE_NAME = re.compile(
     r"(?i)(.*[ _.-])?(image|img|photo|picture|video|file)s?([ _.-]?(id|name|path|url|uri|link))?"
@@ -44,7 +45,7 @@ _DATE = re.compile(
     rf"|\d\d?[-. ]+{_MONTH}[-., ]+\d\d|{_MONTH}\.? \d\d?,? \d{{4}}|\d+ days)[-+.,:/ \dtzutcampg]*"
 )
 _FEW_VALUES = 20
-_PROSE_WORDS, _PROSE_CATEGORIES = 4, 100  # Longer phrases are categories only if they are few.
+_PROSE_WORDS = 4  # Phrases this long are categories only if they are few, or each is in many rows.
 
 
 class Kind(StrEnum):
@@ -139,12 +140,14 @@ def examine(column: pd.Series, mark: str) -> tuple[Kind, Numbers | None]:
         return Kind.PATH, None
     if column.dtype.kind in "mM" or mostly(_DATE.fullmatch(cell[:64]) for cell in cells):
         return Kind.DATE, None
-    distinct = filled.nunique()
+    counts = np.bincount(filled.factorize()[0])
+    distinct = len(counts)
     if distinct == 1 and len(filled) == len(column):
         return Kind.CONSTANT, None
     lengths = [len(words(cell[:200])) for cell in cells]
-    is_prose = mostly(length >= _PROSE_WORDS for length in lengths) and distinct > _PROSE_CATEGORIES
-    if is_declared or (2 * distinct <= len(filled) and not is_prose):
+    is_prose = mostly(length >= _PROSE_WORDS for length in lengths)
+    is_prose &= distinct > max(_FEW_VALUES, len(filled) / 10)
+    if is_declared or (2 * counts[counts > 1].sum() > len(filled) and not is_prose):
         return Kind.CATEGORY, None
     return (Kind.TEXT if mostly(length > 1 for length in lengths) else Kind.NAME), None
 

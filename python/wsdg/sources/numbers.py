@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -26,7 +27,7 @@ GAPS = frozenset(
 
 _WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "-inf": -np.inf}
 _CURRENCIES = "$€£¥₹"
-_SPACES = " '’\u00a0\u202f"
+_SPACES = " '’"
 _PARTS = re.compile(
     rf"([-+]?)([{_CURRENCIES}]?)\s?([-+]?[.,]?\d(?:[\d.,{_SPACES}]*\d)?(?:\.$|\.(?=[eE]))?(?:[eE][-+]?\d+)?)"
     rf"\s?([%{_CURRENCIES}]|[^\W\d_]{{1,3}})?"
@@ -38,6 +39,7 @@ _DIGITS = {
     for mark, other in (".,", ",.")
 }
 _PLAIN = {mark: str.maketrans(mark, ".", other + _SPACES) for mark, other in (".,", ",.")}
+_ACCOUNTED = re.compile(r"\((.+)\)|(.+)-")  # how accountants write a negative number
 _LONGEST = 64
 
 
@@ -88,7 +90,8 @@ def read_numbers(column: pd.Series, mark: str) -> Numbers:
 
 def checked(name: object, column: pd.Series, numbers: Numbers, required: bool) -> np.ndarray:
     """Return the values, unless one is odd or infinite. A `required` column cannot be left out."""
-    faults = numbers.odd or np.flatnonzero(np.isinf(numbers.values)).tolist()
+    too_large = np.abs(numbers.values) > np.finfo(numbers.values.dtype).max / 2  # to add two
+    faults = numbers.odd or np.flatnonzero(too_large).tolist()
     if not faults:
         return numbers.values
     cell = as_text(column.iloc[faults[0]])[:60]
@@ -130,6 +133,7 @@ def shown_mark(rows: Sequence[Sequence[str]], delimiter: str) -> str:
     return UNKNOWN_MARK if is_open else LIKELY_DOT
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def ends_with_totals(numbers: np.ndarray) -> bool:
     """Whether the last row is the sum of the others, as under a spreadsheet's table."""
     if len(numbers) < 5:
@@ -145,7 +149,13 @@ def ends_with_totals(numbers: np.ndarray) -> bool:
 
 def _written(cell: str) -> tuple[float, float, str]:
     """A cell's value if its decimal mark is a dot, its value if that is a comma, and its unit."""
-    parts = len(cell) <= _LONGEST and _PARTS.fullmatch(cell.replace("\N{MINUS SIGN}", "-"))
+    if len(cell) > _LONGEST:
+        return np.nan, np.nan, ""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+    if cell.endswith((")", "-")) and (negative := _ACCOUNTED.fullmatch(cell)):
+        cell = f"-{negative[1] or negative[2]}"
+    parts = _PARTS.fullmatch(cell)
     if not parts or (parts[2] and parts[4]):
         value = _WORDS.get(cell.lower(), np.nan)
         return value, value, ""

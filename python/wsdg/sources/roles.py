@@ -57,6 +57,9 @@ class Table:
         examined = self._examined.get(name, (None, None))[1]
         return examined or read_numbers(self.columns[name], self.mark)
 
+    def varies(self, name: str) -> bool:
+        return self.columns[name].nunique(dropna=False) > 1
+
     def text(self, name: str) -> np.ndarray:
         if name not in self._texts:
             self._texts[name] = cells_as_labels(self.columns[name])

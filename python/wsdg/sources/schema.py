@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -24,7 +25,7 @@ Columns = Mapping[str, np.ndarray]
 @dataclass(frozen=True)
 class Schema:
     """The features are the numbers, a 0/1 mark for each column of `gaps`, the one-hot categories,
-    and tf-idf weights of the terms. A model keeps the fields as JSON values, under these names.
+    and the terms' frequencies. A model keeps the fields as JSON values, under these names.
 
     A category or a term that only one row has is left out: it teaches nothing, and may be private.
     """
@@ -34,7 +35,6 @@ class Schema:
     gaps: list[str]
     categories: dict[str, list[str]]
     terms: dict[str, list[str]]  # words and pairs of words
-    idf: dict[str, list[float]]
 
     @classmethod
     def learn(
@@ -56,14 +56,14 @@ class Schema:
             ranked = sorted((-count, value) for value, count in counts.items() if count > 1)
             if ranked:
                 common[name] = sorted(value for _, value in ranked[:MAX_CATEGORIES])
-        terms, idf = {}, {}
+        terms = {}
         for name, cells in texts.items():
             try:
                 fitted = _vectorizer(min_df=2, max_features=MAX_TERMS).fit(cells)
             except ValueError:  # No word is in two rows.
                 continue
-            terms[name], idf[name] = fitted.get_feature_names_out().tolist(), fitted.idf_.tolist()
-        return cls(fills, units, gaps, common, terms, idf)
+            terms[name] = fitted.get_feature_names_out().tolist()
+        return cls(fills, units, gaps, common, terms)
 
     @classmethod
     def of(cls, record: Mapping[str, Any]) -> Self:
@@ -71,13 +71,13 @@ class Schema:
         try:
             schema = cls(**{field.name: record[field.name] for field in fields(cls)})
             lists = [*schema.categories.values(), *schema.terms.values(), schema.columns]
-            weights = [list(schema.numbers.values()), *schema.idf.values()]
             is_whole = (
                 all(names and len(set(names)) == len(names) for names in lists)
                 and all(type(n) is str for names in [*lists, schema.units.values()] for n in names)
-                and all(type(w) in (int, float) and np.isfinite(w) for ws in weights for w in ws)
+                and all(
+                    type(n) in (int, float) and abs(n) < np.inf for n in schema.numbers.values()
+                )
                 and all(name in schema.numbers for name in schema.gaps)
-                and all(len(terms) == len(schema.idf[name]) for name, terms in schema.terms.items())
             )
         except (KeyError, TypeError, AttributeError):
             is_whole = False
@@ -113,9 +113,7 @@ class Schema:
         dense += [missing[:, [positions[name] for name in self.gaps]]] * bool(self.gaps)
         parts = [self._one_hot(name, others[name]) for name in self.categories]
         for name, terms in self.terms.items():
-            vectorizer = _vectorizer(vocabulary=terms)
-            vectorizer.idf_ = np.array(self.idf[name], dtype=np.float32)
-            parts.append(vectorizer.transform(others[name]))
+            parts.append(_vectorizer(vocabulary=terms).fit_transform(others[name]))
         if self.terms or sum(part.shape[1] for part in parts) > _DENSE_CATEGORIES:
             blocks = [sparse.csr_array(block) for block in dense + parts]
             return sparse.hstack(blocks, format="csr", dtype=numbers.dtype)
@@ -142,15 +140,19 @@ class Schema:
 
 
 def _spelled(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's number among the distinct ones, and the category that each of those is.
-
-    Letter case tells only short codes apart, such as Aa and aa. A spreadsheet writes 2.0 as 2.
-    """
+    """Each cell's number among the distinct ones, and the category that each of those is."""
     import pandas as pd
 
     codes, distinct = pd.factorize(cells)
-    whole = (c.removesuffix(".0") if c.removesuffix(".0").isdecimal() else c for c in distinct)
-    return codes, np.array([c.casefold() if len(c) > 2 else c for c in whole], dtype=object)
+    return codes, np.array(list(map(_category, distinct)), dtype=object)
+
+
+def _category(cell: str) -> str:
+    """Letter case tells only short codes apart, such as Aa and aa. Spreadsheets write 2.0 as 2."""
+    cell = unicodedata.normalize("NFKC", cell).rstrip(".")
+    if (whole := cell.removesuffix(".0")).isdecimal():
+        return whole
+    return cell.casefold() if len(cell) > 2 else cell
 
 
 def _vectorizer(**settings: Any) -> Any:
@@ -162,6 +164,7 @@ def _vectorizer(**settings: Any) -> Any:
         lowercase=False,
         ngram_range=(1, 2),
         sublinear_tf=True,
+        use_idf=False,  # The classifier scales each column by its spread, which favours rare terms.
         dtype=np.float32,
         **settings,
     )

@@ -30,7 +30,14 @@ from wsdg.sources.labels import decides_labels
 from wsdg.sources.locating import Located, Locator
 from wsdg.sources.members import File, Member
 from wsdg.sources.nested import flatten
-from wsdg.sources.numbers import GAPS, LIKELY_DOT, UNKNOWN_MARK, checked, ends_with_totals
+from wsdg.sources.numbers import (
+    GAPS,
+    LIKELY_DOT,
+    UNKNOWN_MARK,
+    checked,
+    ends_with_totals,
+    shown_mark,
+)
 from wsdg.sources.roles import Table
 from wsdg.sources.schema import Schema
 from wsdg.sources.source import Source, as_text, listed, lookalike_notes
@@ -101,6 +108,8 @@ def load_table(
     if not fixed:
         locator = Locator(path, pictures)
         located = _guess_roles(data, chosen, labels, locator, numbers_only=schema is not None)
+    elif not known:  # Predictions by a model of 0.1.0 keep their ids.
+        chosen.ids += roles.rising_columns(data, chosen.free)
 
     id_column, ids = roles.read_ids(data, chosen.id, chosen.ids, chosen.files)
     source = Source(ids, labels, label_columns=chosen.labels, notes=notes)
@@ -150,7 +159,7 @@ def _read(
         raise TypeError(f"A table is a path or a DataFrame, not {type(table).__name__}.")
     if frame.empty:
         raise ValueError(f"{name} has no rows below its header.")
-    mark = frame.attrs.get("decimal") or writing.get("decimal") or LIKELY_DOT
+    mark = frame.attrs.get("decimal") or writing.get("decimal") or _mark_in_text(frame)
     notes, frame.attrs = frame.attrs.get("notes", []), {}
     unused = set(map(folded, ignore))
     wanted = {folded(column.partition("[")[0]) for column in fixed if "[" in column}
@@ -161,6 +170,12 @@ def _read(
     frame = flatten(name, frame, spreads)
     check_names(name, list(frame))
     return Table(name, dict(frame.items()), frame.index.tolist(), mark), path, notes
+
+
+def _mark_in_text(frame: pd.DataFrame) -> str:
+    """The decimal mark of the numbers that a workbook or a DataFrame holds as text."""
+    rows = frame.head(50).select_dtypes(exclude="number").to_numpy(dtype=object).tolist()
+    return shown_mark([[cell if type(cell) is str else "" for cell in row] for row in rows], "")
 
 
 def _is_headerless(names: list[str]) -> bool:
@@ -229,11 +244,12 @@ def _guess_roles(
         raise ValueError("Give --pictures or --feature: a model learns from one or the other.")
 
     wanted = {*chosen.features, *(numeric if numbers_only else guessed)}
-    if not wanted and not numbers_only:
+    if not chosen.features and not numbers_only and not any(map(table.varies, wanted)):
         texts = table.of_kind(others, Kind.TEXT)
         if chosen.text and table.kind(chosen.text) not in (Kind.EMPTY, Kind.CONSTANT):
             texts, chosen.text = [*texts, chosen.text], None
-        wanted = set(texts)
+        wanted = set(texts) or wanted
+        table.left_out |= dict.fromkeys(set(guessed) - wanted, Kind.CONSTANT)
     chosen.features = [name for name in table.columns if name in (wanted or restating)]
     if not chosen.features:
         raise ValueError(
@@ -360,7 +376,11 @@ def _encoded(table: Table, source: Source, chosen: _Roles) -> Source:
             f"{table.name} has no features: no word of {listed(others)} is in two rows."
         )
     matrix = _matrix(list(values.values()), len(source))
-    _check_last_rows(table, matrix)
+    _check_totals(table, matrix)
+    if not schema.terms:
+        _check_ends(
+            table, matrix, [source.labels or [""], *(cells[n].tolist() for n in categories)]
+        )
 
     groups = (schema.numbers, "numbers"), (schema.categories, "categories"), (schema.terms, "words")
     said = "; ".join(f"the {kind} in {listed(list(names))}" for names, kind in groups if names)
@@ -392,7 +412,7 @@ def _as_before(table: Table, source: Source, names: list[str], schema: Schema | 
         if read.unit and unit and read.unit != unit:
             raise ValueError(f"{table.name}: {known!r} is in {read.unit}, and was in {unit}.")
     matrix = _matrix(values, len(source))
-    _check_last_rows(table, matrix)
+    _check_totals(table, matrix)
     gapped = np.isnan(matrix).any(axis=0)
     if schema is None:
         if gapped.any():
@@ -431,17 +451,17 @@ def _matrix(columns: list[np.ndarray], rows: int) -> np.ndarray:
     return matrix
 
 
-def _check_last_rows(table: Table, numbers: np.ndarray) -> None:
-    """Refuse the totals or the remark that a spreadsheet may have under its table."""
-    where = f"{table.name}, row {table.rows[-1]}"
+def _check_totals(table: Table, numbers: np.ndarray) -> None:
     if ends_with_totals(numbers):
-        raise ValueError(f"{where}: this is a row of totals. Remove it.")
-    first, *others = table.columns.values()
-    if len(others) > 1 and len(first) > 2 and not any(any(cells_as_text(c[-1:])) for c in others):
-        cell = as_text(first.iloc[-1])
-        if (
-            " " in cell
-            and (first == first.iloc[-1]).sum() == 1
-            and table.kind(str(first.name)) != Kind.TEXT
-        ):
-            raise ValueError(f"{where} holds only {cell[:60]!r}. Remove it if it is a remark.")
+        raise ValueError(f"{table.name}, row {table.rows[-1]}: this is a row of totals. Remove it.")
+
+
+def _check_ends(table: Table, numbers: np.ndarray, others: list[list[str]]) -> None:
+    """Refuse a first or last row with no number, and no label or category that another row has."""
+    for row in (0, -1) if len(numbers) > 2 else ():
+        is_shared = (cells[row] and cells.count(cells[row]) > 1 for cells in others)
+        if np.isnan(numbers[row]).all() and not any(is_shared):
+            raise ValueError(
+                f"{table.name}, row {table.rows[row]} has no features. Remove it if it holds "
+                "units or a remark."
+            )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,17 +18,21 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SAMPLE_ROWS = 200
+_LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 
 
 def read_workbook(path: File, sheet: str | None, header: Sequence[str] | None) -> pd.DataFrame:
-    """Read the named sheet, or the only one that has cells. A formula gives its saved value."""
+    """Read the named sheet, or the only one that holds a table. A formula gives its saved value."""
     import pandas as pd
     import python_calamine as calamine
 
     with path.open("rb") as file:
         with _reading(path), zipfile.ZipFile(file) as archive:
             size = sum(member.file_size for member in archive.infolist())
+            extents = list(_stated_extents(archive))
         check_unpacked(path, size)
+        for height, width in extents:  # The parser allocates every cell up to the furthest.
+            check_shape(path, height, width, size)
         file.seek(0)
         with _reading(path):
             book = calamine.CalamineWorkbook.from_filelike(file)
@@ -54,21 +59,33 @@ def read_workbook(path: File, sheet: str | None, header: Sequence[str] | None) -
     return table
 
 
+def _stated_extents(archive: zipfile.ZipFile) -> Iterator[tuple[int, int]]:
+    """The rows and columns that each sheet says it has."""
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/"):
+            with archive.open(name) as sheet:
+                if last := _LAST_CELL.search(sheet.read(4096)):
+                    letters = enumerate(reversed(last[1]))
+                    yield int(last[2]), sum((code - 64) * 26**place for place, code in letters)
+
+
 def _sheet(path: File, book: Any, names: list[str], wanted: str | None) -> Any:
     if wanted:
-        if (found := find_column(names, wanted)) is None:
+        if (spelled := find_column(names, wanted)) is None:
             raise ValueError(f"{path} has no sheet {wanted!r}. It has {listed(names)}.")
-        names = [found]
-    filled = []
+        names = [spelled]
+    found = None
     for name in names:
         with _reading(path):
             sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-        filled += [sheet] if sheet.end else []
-        if len(filled) > 1:
+        # A sheet of one row or one column is a note, unless there is no other.
+        if found and min(sheet.height, sheet.width, found.height, found.width) > 1:
             raise ValueError(f"{path} has the sheets {listed(names)}. Name one with --sheet.")
-    if not filled:
+        if sheet.end and (not found or min(sheet.height, sheet.width) > 1):
+            found = sheet
+    if not found:
         raise ValueError(f"{path} is empty.")
-    return filled[0]
+    return found
 
 
 @contextmanager
