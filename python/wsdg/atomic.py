@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -42,7 +42,7 @@ def flush(path: Path) -> None:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, before_waiting: Callable[[], object]) -> Iterator[None]:
     """Wait for other holders of this folder, where the system can lock one. No file is left."""
     with ExitStack() as held:
         with suppress(ImportError, OSError):  # Windows, and some network file systems
@@ -50,7 +50,11 @@ def locked(folder: Path) -> Iterator[None]:
 
             descriptor = os.open(folder, os.O_RDONLY)
             held.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                before_waiting()
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
             # A process forked meanwhile shares the descriptor, so closing it is not enough.
             held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)
         yield

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from wsdg.atomic import flush, locked, replacing
+from wsdg.messages import remark
 
 MODEL, LABELS, PAGE = "model.wsdg", "labels.csv", "report.html"
 
@@ -52,7 +53,11 @@ def write_together(
 
     Runs that write to one folder take turns, so it never ends with a mix of their files.
     """
-    with locked(next(iter(writers)).parent), ExitStack() as renames:
+    with ExitStack() as renames:
+        if len(writers) > 1:
+            folder = next(iter(writers)).parent
+            waiting = f"Waiting for another program that has locked {folder}."
+            renames.enter_context(locked(folder, lambda: remark(waiting)))
         for path, write in writers.items():
             with _blaming(path):
                 temporary = renames.enter_context(replacing(path))

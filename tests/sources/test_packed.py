@@ -73,6 +73,11 @@ def test_shards_without_labels_are_no_classes(tmp_path):
         load_source(tmp_path)
 
 
+def test_an_archive_of_one_table_is_that_table(tmp_path):
+    members = {"data/t.csv": b"u,label\n0.5,a\n1.5,b\n", "README.txt": b"About"}
+    assert load_source(pack(tmp_path / "download.zip", members)).labels == ["a", "b"]
+
+
 def test_an_archive_for_each_class(tmp_path):
     pack(tmp_path / "cat.zip", {"cat/1.png": png()})
     pack(tmp_path / "n01440764.tar", {"1.png": png()})

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wsdg.review.files import SETTLED, Entry
-from wsdg.review.fingerprints import fingerprints, label_code, parts_of
+from wsdg.review.fingerprints import FIRST_RELEASE_FORM, fingerprints, label_code, parts_of
 from wsdg.review.matching import Matcher
 from wsdg.review.spelling import Spellings
 from wsdg.sources import Source
@@ -138,6 +138,8 @@ class Review:
         given_then = self._classes_by_code.get(parts.label, given) if parts else given
         if given_then != given and not (entry.new_label and given in (label, "")):
             return None
+        if not label and FIRST_RELEASE_FORM.fullmatch(entry.fingerprint):
+            return None  # It was kept in the class `unlabelled`, which 0.1.0 took for one.
         if not label:
             raise ValueError("has no label to keep. Write its class under new_label.")
         return Verdict("keep") if label == given else Verdict("relabel", label)

@@ -10,7 +10,7 @@ from wsdg.sources.columns import LABEL_NAMES, find_column
 from wsdg.sources.layouts import Layout, choose_part, find_layout, is_unlabelled, part_of
 from wsdg.sources.listing import Listing, list_files, printable
 from wsdg.sources.media import MEDIA_SUFFIXES, is_media
-from wsdg.sources.metadata import Metadata, is_named_for_labels, label_tables
+from wsdg.sources.metadata import Metadata, is_named_for_labels, label_tables, stem_of_table
 from wsdg.sources.packed import ARCHIVE_SUFFIX, is_archive
 from wsdg.sources.sidecars import CLASS_FILE, Sidecars, thumbnails
 from wsdg.sources.source import Skipped, Source, as_label, listed, lookalike_notes
@@ -54,6 +54,9 @@ def load_folder(
     ids = _media(listing)
     options = {"label": label, "text": text, "labelled": labelled, **table_options}
     if not ids:
+        tables = [file for id, file in listing.files.items() if stem_of_table(id)]
+        if is_archive(root) and len(tables) == 1 and tables[0].suffix.lower() != ".parquet":
+            return load_table(tables[0], **options)
         return _from_parquet(path, listing, part, options)
     if not labelled:
         refuse_columns(path, "a folder", table_options)
@@ -255,7 +258,8 @@ def _from_parquet(path: object, listing: Listing, part: str, options: dict[str, 
     }
     if not shards:
         raise ValueError(
-            f"{path} has no pictures or videos. For a table or arrays, give the file itself."
+            f"{path} has no pictures or videos. For a table or arrays, give the file itself"
+            f"{', unpacked' if is_archive(Path(str(path))) else ''}."
         )
     words = {name: name.rpartition(".")[0].split("/") for name in shards}
     parts = {name: next(filter(part_of, words[name]), "") for name in shards}

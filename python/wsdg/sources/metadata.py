@@ -26,7 +26,7 @@ class Metadata:
         self.notes: list[str] = []
         self.names: list[str] = []
         tables = [name for name in files if "metadata." in name.lower()]
-        tables = [name for name in tables if _stem_of_table(name).lower() == "metadata"]
+        tables = [name for name in tables if stem_of_table(name).lower() == "metadata"]
         by_name = {_composed(id): id for id in ids} if tables else {}
         folders = {id[: slash.end()] for id in by_name for slash in re.finditer("/", id)} | {""}
         for name in tables:
@@ -70,7 +70,7 @@ def label_tables(files: Mapping[str, File], layout: Layout, part: str) -> list[s
     ranked: dict[str, tuple[bool, int]] = {}
     for name, file in files.items():
         home = name[: name.rfind("/") + 1]
-        stem = _stem_of_table(name) if home in homes else ""
+        stem = stem_of_table(name) if home in homes else ""
         if not stem or stem.isdecimal():  # img2dataset logs each shard in 00000.parquet.
             continue
         is_other_part = part_of(stem) in ({"test", "val"} if part == "train" else {"train"})
@@ -81,11 +81,11 @@ def label_tables(files: Mapping[str, File], layout: Layout, part: str) -> list[s
 
 
 def is_named_for_labels(name: str) -> bool:
-    stem = _stem_of_table(name)
+    stem = stem_of_table(name)
     return bool(_LABEL_TABLE.fullmatch(stem) or part_of(stem))
 
 
-def _stem_of_table(name: str) -> str:
+def stem_of_table(name: str) -> str:
     found = _TABLE.fullmatch(name)
     return found[2] if found else ""
 
