@@ -30,6 +30,8 @@ WEIGHTS = [
     *("style.DEPICTION_WEIGHT", "names.MARGIN_WEIGHT", "names.TRUSTED_WEIGHT"),
 ]
 PRECISION = np.array([0.001, 0.001, 1, 0.1, 1, 0.1])  # a weak pull of each weight towards 0
+DEPICTION_COST = 2.0  # whether they stay is the user's choice, so flagging one costs more
+LEAN = 1.0  # log-odds added under a trusted name, where flags are precise enough to spend some
 
 
 class Case(NamedTuple):
@@ -76,14 +78,17 @@ def fit_weights(cases: list[Case]) -> np.ndarray:
         for parts in zip(*((c.cues, c.labelled_right, c.key["bad"]) for c in cases), strict=True)
     )
 
+    kinds = np.concatenate([case.key["verdict"] for case in cases])[judged]
+    costs = np.where(kinds == "depiction", DEPICTION_COST, 1)
+
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         odds = cues @ weights
         quality = right * expit(-odds)
-        value = np.where(bad, -np.log1p(-quality), np.logaddexp(0, odds)).sum()
-        slopes = expit(odds) * np.where(bad, -quality / (1 - quality), 1)
+        value = costs @ np.where(bad, -np.log1p(-quality), np.logaddexp(0, odds))
+        slopes = costs * expit(odds) * np.where(bad, -quality / (1 - quality), 1)
         return value + PRECISION @ weights**2, cues.T @ slopes + 2 * PRECISION * weights
 
-    return minimize(loss, np.zeros(len(WEIGHTS)), jac=True, method="L-BFGS-B").x
+    return minimize(loss, np.zeros(len(WEIGHTS)), jac=True, method="L-BFGS-B").x + LEAN * np.eye(len(WEIGHTS))[-1]
 
 
 def score(case: Case, weights: np.ndarray) -> dict[str, object]:

@@ -14,7 +14,7 @@ from wsdg.junk.style import Style
 from wsdg.junk.typicality import Typicality
 from wsdg.names import ClassNames
 
-INTERCEPT = -8.4
+INTERCEPT = -8.3
 # A new picture may be from another domain, which is far from the crawl but still fits the name.
 NEW_DOMAIN_LOG_ODDS = 2.0
 UNLIKE = "unlike its class"

@@ -17,7 +17,7 @@ from wsdg.features.rows import Rows
 from wsdg.features.scaling import Scaler
 from wsdg.junk.classes import by_class
 
-FAR = 4.0  # deviations of the log distance between classes, at which a row is as likely junk as not
+FAR = 3.0  # deviations of the log distance between classes, at which a row is as likely junk as not
 NEAR_SHARE = 0.8
 SLOPE = 2.5  # log-odds for each such deviation
 CENTRES, ROWS_PER_CENTRE, LEAST_ROWS = 256, 6, 3

@@ -18,8 +18,8 @@ THINGS = (
     *("an animal", "food", "clothing", "furniture", "a tool", "a sports match", "an object"),
 )
 
-MARGIN_WEIGHT = -0.45  # log-odds of junk for each logit by which the name leads the things
-TRUSTED_WEIGHT = 1.25  # the log-odds where it leads by nothing
+MARGIN_WEIGHT = -0.49  # log-odds of junk for each logit by which the name leads the things
+TRUSTED_WEIGHT = 1.76  # the log-odds where it leads by nothing
 BEST_SHARE = 0.75  # a class is judged at this quantile, so that most of it may be junk
 SYNONYMS = 2  # so many things may be the class itself, as "an animal" is for "dog"
 TRUST_RANGE = (5.0, 7.0)  # the name's lead over the other things, from no trust to full trust

@@ -15,8 +15,8 @@ DOCUMENTS = (
 DEPICTIONS = ("a drawing", "clip art", "a cartoon", "a painting", "a toy", "a statue")
 PHOTOS = ("a photo", "a product photo", "a close-up photo")
 
-DOCUMENT_WEIGHT = 0.9  # log-odds of junk for each logit by which a document leads
-DEPICTION_WEIGHT = -2.0  # a depiction is unlike its class's photos, and is forgiven some of that
+DOCUMENT_WEIGHT = 0.83  # log-odds of junk for each logit by which a document leads
+DEPICTION_WEIGHT = -1.6  # a depiction is unlike its class's photos, and is forgiven some of that
 USUAL_SHARE, USUAL_LEAD = 0.4, -1.0  # in a class of documents, this share is moved to this lead
 
 

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from wsdg.junk.classes import by_class
 
-DISTANCE_WEIGHT = 11.5  # log-odds of junk for each unit of distance
+DISTANCE_WEIGHT = 10.6  # log-odds of junk for each unit of distance
 # A vision-language encoder keeps its pictures in a narrow cone, where unrelated ones are only this
 # far apart. Beside an encoder of pictures alone, it has this share of the distance.
 CONE, CONE_SHARE = 0.4, 0.2
