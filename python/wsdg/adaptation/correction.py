@@ -42,6 +42,7 @@ SLACK = (0.02, 0.6)  # how far a class's log share gives way to a unit of bias
 WEIGHT_PER_DOUBT = 25.0
 # An unsure classifier's votes are too biased to say which classes are rare in the target.
 RARITY_DOUBT = (0.2, 0.35)  # the mean doubt over which that evidence fades out
+RARITY_DOMINANCE = (0.4, 0.55)  # and the same for the largest share of the votes
 MIN_RARITY = 0.1  # no class's odds fall by more than this factor
 
 
@@ -106,11 +107,11 @@ def _coordinates(X: Any, projection: np.ndarray, centre: np.ndarray) -> np.ndarr
 def _rarity(log_odds: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """The log of each class's share of the votes against its training share, where that is lower.
 
-    One dominant class does not make the others rare: self-training has already favoured it.
+    Where one class dominates, its stray rows swamp the votes of the rest, and nothing is lowered.
     """
-    ratios = vote_shares(log_odds) / shares + 1e-6
-    usual = min(np.sort(ratios)[-2:][0], 1)
-    return np.log(np.clip(ratios / usual, MIN_RARITY, 1))
+    votes = vote_shares(log_odds)
+    legible = np.interp(votes.max(), RARITY_DOMINANCE, (1, 0))
+    return legible * np.log(np.clip(votes / shares, MIN_RARITY, 1))
 
 
 def _cooling(corrected: np.ndarray, original: np.ndarray) -> float:
