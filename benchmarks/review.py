@@ -32,7 +32,6 @@ from wsdg.review import Review
 from wsdg.sources import Source, load_source
 
 PLANTED = 15  # of each kind, in each crawl
-MAX_ACTIONS = 25
 
 
 @contextmanager

@@ -52,12 +52,14 @@ def tables(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def pictures(tmp_path_factory):
-    pytest.importorskip("transformers")
-    from tiny_encoder import save_tiny_encoder
+    pytest.importorskip("openvino")
+    from tiny_encoder import save_tiny_encoder, save_tiny_siglip
     from wsdg.embedding import DEFAULT_ENCODER
 
     folder = tmp_path_factory.mktemp("pictures")
-    save_tiny_encoder(folder / DEFAULT_ENCODER)  # a folder of that name comes before a download
+    siglip, dino = DEFAULT_ENCODER.split("+")  # a folder of that name comes before a download
+    save_tiny_siglip(folder / siglip)
+    save_tiny_encoder(folder / dino)
     save_pictures(folder / "photos", labels(90), seed=0)
     save_pictures(folder / "new-photos", [""] * 30, seed=1)
     save_pictures(folder / "checked-photos", np.tile(CLASSES, 5), seed=2)

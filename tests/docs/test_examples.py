@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from docs.examples import FENCED, page, run, sections
-from wsdg import WSDGClassifier, load
+from report.samples import wsdg
+from wsdg import WSDGClassifier, fit, load
 
 CLASSES = np.array(["bicycle", "canoe", "tent"])
 GUIDE = sections(page("docs/guide.md"))
@@ -61,10 +62,36 @@ def test_a_folder_of_pictures(with_pictures):
     assert "(15 of 15)" in ran.printed["evaluate"]
 
 
+def test_a_clean_data_set(with_pictures):
+    ran = run(GUIDE["A clean data set"])
+    assert "0 kept, 1 relabelled, 1 dropped" in ran.printed["fit"]
+    files = sorted(path.relative_to("clean") for path in Path("clean").glob("*/*/*"))
+    assert accuracy({file.name: file.parent.name for file in files}) > 0.98
+    assert len(files) >= 85 and sum(file.parts[0] == "test" for file in files) == 18
+    assert table("clean/manifest.csv").loc["bicycle/0.jpg", "left_out"] == "you dropped it"
+    assert set(ran.scripts[0]["manifest"]["file"]) == {"", *(file.as_posix() for file in files)}
+
+
+def test_a_web_service(with_pictures):
+    pytest.importorskip("flask")
+    wsdg("fit", "photos", "-o", "out")
+    [(_, code), *_] = FENCED.findall(GUIDE["A web service"])
+    assert len([line for line in code.splitlines() if line]) <= 10
+    client = run(GUIDE["A web service"]).scripts[0]["app"].test_client()
+
+    def post(content):
+        return client.post("/", data={"picture": (io.BytesIO(content), "upload.jpg")})
+
+    answer = post(Path("new-photos/1.jpg").read_bytes()).json
+    assert answer["label"] == "canoe" and answer["confidence"] > 0.5
+    assert post(b"no picture").status_code == 400
+
+
 def test_a_table(with_tables):
     [variables] = run(GUIDE["A table"]).scripts
     assert misjudged(table("out/labels.csv")) == 0
     assert accuracy(table("predictions.csv")["label"]) == 1
+    assert accuracy(pd.read_csv("clean/data.csv", index_col="sku")["category"]) == 1
     suspects = variables["suspects"]
     assert sorted(numbers(suspects.index)) == list(range(1, 150, 7))
     assert accuracy(suspects["suggested"]) == 1 and suspects["title"].notna().all()
@@ -74,21 +101,18 @@ def test_captions(with_pictures):
     ran = run(GUIDE["Captions"])
     [variables] = ran.scripts
     assert "Used the captions." in ran.printed["fit"] and variables["model"].used_text_
-    crawl = variables["crawl"]
-    without = WSDGClassifier().fit(crawl.features, crawl.labels).label_issues()
-    without.index = [crawl.ids[row] for row in without.index]
+    without = fit("crawl", no_text=True).labels.set_index("id")
     assert misjudged(table("out/labels.csv")) < misjudged(without)
 
     predicted = table("predictions.csv")["label"]
     assert accuracy(predicted) > 0.9
-    assert variables["predicted"] == dict(predicted) == dict(table("from-python.csv")["label"])
+    in_python = dict(variables["predictions"].set_index("id")["label"])
+    assert in_python == dict(predicted) == dict(table("from-python.csv")["label"])
     assert b"paddling" not in Path("out/model.wsdg").read_bytes()
 
 
-def test_review(with_pictures, with_tables):
-    ran = run(GUIDE["Review"])
-    assert "0 kept, 1 relabelled, 1 dropped" in ran.printed["fit"]
-    assert table("out/labels.csv").loc["tent/1.jpg", "new_label"] == "canoe"
+def test_known_labels(with_tables):
+    ran = run(GUIDE["Known labels"])
     assert ran.scripts[0]["model"].label_quality_[:2] == pytest.approx([1, 0], abs=1e-9)
 
 

@@ -1,6 +1,7 @@
-"""Two rounds of review, from the command line through the browser and back."""
+"""Rounds of review, from the command line through the browser and back."""
 
-from report.samples import read_csv, write_table, wsdg
+import pytest
+from report.samples import read_csv, write_pictures, write_table, wsdg
 from selenium.webdriver import Keys
 
 
@@ -33,3 +34,35 @@ def test_filter_relabel_save_reload_and_refit(page, tmp_path):
         "item1": ["relabel", "mislabelled"],
         "item2": ["keep", "ok"],
     }
+
+
+def test_drop_a_group_with_an_exception_then_undo_save_refit_and_export(page, tmp_path):
+    pytest.importorskip("openvino")
+    from tiny_encoder import save_tiny_encoder
+
+    photos, out, clean = (
+        write_pictures(tmp_path / "photos", each=24),
+        tmp_path / "out",
+        tmp_path / "clean",
+    )
+    strays = [f"red/stray{rank}.png" for rank in range(1, 6)]
+    for rank, id in enumerate(strays, 1):
+        (photos / f"blue/{rank}.png").rename(photos / id)
+    fit = "fit", photos, "-o", out, "--encoder", save_tiny_encoder(tmp_path / "encoder")
+    wsdg(*fit)
+    assert sorted(read_csv(out / "labels.csv").query("group == '1'").index) == strays
+
+    page.open(out / "report.html")
+    assert page.texts(".group h2")[0] == "5 under red that look like blue"
+    page.find(".group button.drop").click()
+    page.use("keep", strays[0])
+    page.find(".group button.accept").click()
+    assert sorted(page.ids(".item.relabel")) == strays[1:]
+    page.find("#undo").click()
+    assert sorted(page.ids(".item.drop")) == strays[1:]
+
+    assert "1 kept, 0 relabelled, 4 dropped" in wsdg(*fit, "--reviewed", page.save()).stdout
+    wsdg("export", photos, "--labels", out / "labels.csv", "-o", clean, "--test", "0.25")
+    assert [path.parts[-2:] for path in clean.rglob("stray*")] == [("red", "stray1.png")]
+    assert set(read_csv(clean / "manifest.csv")["left_out"][strays[1:]]) == {"you dropped it"}
+    assert len(list(clean.glob("*/green/*"))) == 4 * len(list(clean.glob("test/green/*"))) == 24

@@ -11,11 +11,10 @@ from sklearn.preprocessing import normalize
 from wsdg.report.similarity import leaves
 
 MIN_SIZE = 3
-# Junk is joined while the mean cosine between two groups is above MIN_COSINE, where unrelated
-# items have 0. Having the same reason, and the same label, each count as some likeness.
-MIN_COSINE = 0.5
-SAME_REASON = 0.3
-SAME_LABEL = 0.1
+# Two groups of junk are joined while the mean cosine between their items is above 0, which is that
+# of unrelated items. The cosine of two items is lowered by this for a different reason, and again
+# for a different label.
+DIFFERENCE = 0.15
 MAX_CLUSTERED = 1_000
 
 
@@ -44,8 +43,8 @@ def _look_alikes(junk: pd.DataFrame, points: np.ndarray) -> Iterator[np.ndarray]
     reasons, labels = (pd.factorize(junk[name])[0] for name in ("reason", "label"))
     for part in leaves(directions, MAX_CLUSTERED, np.random.default_rng(0)):
         apart = 1 - directions[part] @ directions[part].T
-        for codes, worth in ((reasons[part], SAME_REASON), (labels[part], SAME_LABEL)):
-            apart += worth * (codes[:, None] != codes)
+        for codes in (reasons[part], labels[part]):
+            apart += DIFFERENCE * (codes[:, None] != codes)
         tree = linkage(squareform(apart.clip(0), checks=False), "average")
-        clusters = fcluster(tree, 1 - MIN_COSINE + SAME_REASON + SAME_LABEL, "distance")
+        clusters = fcluster(tree, 1, "distance")
         yield from (rows[part[clusters == cluster]] for cluster in np.unique(clusters))

@@ -28,7 +28,8 @@ function groupSection(members) {
   const [reason, sharing] = reasons[0];
   const shared = 2 * sharing.length > members.length;
   const title = `${size} under ${whereFiled(members)}${asClause(shared ? reason : "")}`;
-  const note = shared ? "" : reasons.slice(0, 3).map(([text]) => text).join(" · ");
+  const others = reasons.slice(shared ? 1 : 0, 3).map(([text, some]) => `${text.replace("looks like ", "")} (${some.length})`);
+  const note = others.join(" · ");
   return { members, title, note, actions: ["drop", "keep", "relabel"] };
 }
 
