@@ -88,11 +88,12 @@ def test_workbook_as_people_lay_it_out(tmp_path):
     for row in (["My crawl"], [], [None, "label", "u"], [None, "a", 0.5], [None, None, "1.5"]):
         book.active.append(row)
     book.active.append([None, 7, "#N/A"])
+    book.active.append([None, 7, 1])
     book.active.merge_cells("B4:B5")
     other = book.create_sheet("Notes")
     book.save(path := tmp_path / "t.xlsx")
     source = load_source(path)
-    assert (source.labels, source.features[:, 0].tolist()) == (["a", "a", "7"], [0.5, 1.5, 1])
+    assert (source.labels, source.features[:, 0].tolist()) == (["a", "a", "7", "7"], [0.5, 1.5, 1, 1])
     assert "Read the sheet 'Sheet'" in said(source)
 
     other.append(["seen"])

@@ -1,4 +1,4 @@
-"""Decide which column is the label, the id, the caption or the picture, and which are features."""
+"""A table's columns, and the rules that find its labels, ids, caption and features."""
 
 from __future__ import annotations
 
@@ -88,7 +88,7 @@ class Table:
 
     @cached_property
     def _parts(self) -> dict[str, list[str]]:
-        parts = defaultdict(list)
+        parts: dict[str, list[str]] = defaultdict(list)
         for name in self.columns:
             whole, is_part, _ = name.replace("[", ".").partition(".")
             parts[folded(whole)] += [name] * bool(is_part)

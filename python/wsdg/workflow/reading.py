@@ -28,7 +28,7 @@ class Reader:
         if "feature" in loading:  # as the command spells it
             loading["features"] = loading.pop("feature")
         lists = {n: [loading[n]] for n in ("ignore", "features") if isinstance(loading.get(n), str)}
-        self.loading = loading | lists
+        self.loading: dict[str, Any] = loading | lists
 
     def note(self, message: str) -> None:
         if not self.quiet:
@@ -60,7 +60,7 @@ class Reader:
         is_path = isinstance(items, str | os.PathLike)
         is_list = not is_path and not hasattr(items, "columns")
         name = items if is_path else "The list" if is_list else "The DataFrame"
-        encoder = metadata.get("encoder")
+        encoder: Any = metadata.get("encoder")
         if is_list:
             items = _as_list(items)
             ids = [os.fspath(i) if isinstance(i, str | os.PathLike) else None for i in items]
