@@ -36,7 +36,7 @@ MIN_COOLING = 1e-3
 SHARPNESS = 12.0
 # Each pair runs from no trust in the training proportions to full trust.
 WEIGHT = (2.5, 9.0)  # the log-odds that unanimous neighbours add
-SLACK = (0.02, 0.6)  # how far a class's log share gives way to a unit of bias
+SLACK = (0.02, 0.5)  # how far a class's log share gives way to a unit of bias
 # A classifier that is already sure has little to gain, and neighbours would merge two similar
 # classes that it tells apart. So their weight is at most this many times its mean doubt.
 WEIGHT_PER_DOUBT = 25.0
