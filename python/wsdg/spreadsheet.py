@@ -36,7 +36,7 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     """Format a table as UTF-8 CSV, with no cell that a spreadsheet would run."""
     lines = io.StringIO()
     writer = csv.writer(lines)
-    writer.writerow(table.columns)
+    writer.writerow(as_text(str(name)) for name in table.columns)
     writer.writerows(zip(*(_cells(table[name]) for name in table), strict=True))
     text = lines.getvalue()
     # Excel reads UTF-8 only after a byte-order mark, which plain ASCII can do without.

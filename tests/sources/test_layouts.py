@@ -28,6 +28,7 @@ def said(source):
     [
         ("train", ["test/a/1.jpg", "test/b/1.jpg"]),
         ("train", ["val/1.jpg"]),
+        ("train", ["predict/1.jpg"]),
         ("training_set", ["test_set/a/1.jpg", "single_prediction/1.jpg"]),
         ("Training Data", ["Validation Data/a/1.jpg"]),
         ("train2017", ["val2017/a/1.jpg"]),
@@ -59,6 +60,11 @@ def test_parts_without_labels_are_refused(tmp_path, parts):
 def test_classes_that_only_look_like_parts_or_shards(tmp_path, classes):
     source = load_source(make(tmp_path, *(f"{name}/1.jpg" for name in classes)))
     assert source.labels == list(classes) and source.notes == []
+
+
+def test_a_train_that_may_be_a_class_or_a_part_is_pointed_out(tmp_path):
+    source = load_source(make(tmp_path, "bus/1.jpg", "train/steam/1.jpg", "train/diesel/1.jpg"))
+    assert source.labels == ["bus", "train", "train"] and "'train' is taken for" in said(source)
 
 
 def test_folders_by_site_are_pointed_out(tmp_path):

@@ -1,5 +1,6 @@
 """The verdicts in the labels.csv that a fit is about to replace, which may exist nowhere else."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from itertools import count
@@ -9,6 +10,8 @@ from wsdg.messages import remark
 from wsdg.outputs import PAGE
 from wsdg.review.files import Entry, read_entries, read_review
 from wsdg.review.pinning import Review
+
+_UNREVIEWED = re.compile(rb",,,[a-z]{12}-[a-z]{4}[-,]")  # review, new_label, fingerprint
 
 
 def pin_all(review: Review, reviewed: Sequence[Path], earlier: Path | None = None) -> None:
@@ -69,7 +72,10 @@ def _has_other_verdicts(path: Path, review: Review) -> bool:
 
 
 def _entries(path: Path) -> list[Entry]:
-    return read_entries(path)[0] if path.is_file() and path.stat().st_size else []
+    data = path.read_bytes() if path.is_file() else b""
+    n_rows = len(data.splitlines()) - 1
+    # Most files have no verdict, which this tells at a tenth of the cost of parsing them.
+    return read_entries(path)[0] if len(_UNREVIEWED.findall(data)) < n_rows else []
 
 
 def _about_this_source(review: Review, entries: list[Entry], path: Path) -> list[Entry]:

@@ -9,7 +9,12 @@ from wsdg.sources.listing import Listing
 from wsdg.sources.sidecars import Sidecars
 from wsdg.sources.source import listed
 
-_PARTS = {"train": "train(ing)?", "test": "test(ing)?", "val": "val|valid|validation|dev|eval"}
+_PARTS = {
+    "train": "train(ing)?",
+    "test": "test(ing)?",
+    "val": "val|valid|validation|dev|eval(uation)?|holdout",
+    "new": "pred(ict(ion)?s?)?|inference",
+}
 _FILLER = r"set|data|dataset|split|images?|imgs?|photos|videos?|files|labels?|seg|public|private"
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 _UNLABELLED = re.compile(rf"(?i)[\W_]*(un-?labell?ed|unsorted)([\W_]*({_FILLER}))?[\W_]*")
@@ -69,6 +74,11 @@ def find_layout(ids: list[str], listing: Listing, part: str) -> Layout:
                 f"Read the folders inside {chosen[0]!r}, the only one at its level."
             )
         else:
+            layout.notes += [
+                f"{name!r} is taken for a class. If it is the training part, give that folder."
+                for name in sorted(nested)
+                if part_of(name) == "train"
+            ]
             return layout
         layout.enter(id for name in chosen for id in folders[name])
 
@@ -96,7 +106,7 @@ def choose_part(names: list[str], part: str) -> list[str]:
             return by_part[wanted]
     if len(by_part) > 1:
         raise ValueError(
-            f"{listed(names)} are parts of a data set, not classes, and none is for training. "
+            f"{listed(names)} are parts of a data set, not classes, and none is for {part}ing. "
             "Give one of them."
         )
     return names
@@ -109,7 +119,7 @@ def _are_parts(folders: dict[str, list[str]], nested: set[str]) -> bool:
         # Flat folders of one kind, such as `test1` and `test2`, may well be classes.
         return len(set(parts.values())) > 1 or bool(nested) or _are_numbered(folders)
     has_training = any(parts[name] == "train" for name in nested)
-    return has_training and bool({"test", "val"} & set(parts.values()))
+    return has_training and len(set(parts.values()) - {None}) > 1
 
 
 def _are_numbered(names: Iterable[str]) -> bool:
