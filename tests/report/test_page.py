@@ -45,12 +45,15 @@ def test_the_overview_and_the_filters(page, show):
 
 def test_a_group_takes_one_verdict_and_keeps_its_exceptions(page, show):
     source = table_source(90)
-    source.features[1:18:2] += 20  # the junk looks alike
+    source.features[[*range(1, 18, 2), 70]] += 20  # the junk looks alike
     show(source, view="groups")
     assert page.texts(".group h2")[:2] == [
         "9 under 3 classes that look like a car",
         "3 under ant that look like bee",
     ]
+    page.find(".group button.similar").click()
+    assert page.listed()[0] == "item70"
+    page.find("#narrowed").click()
     page.use("keep", "item3")
     page.find(".group button.drop").click()
     assert page.ids(".item.drop") == [f"item{row}" for row in range(1, 18, 2) if row != 3]

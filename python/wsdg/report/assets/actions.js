@@ -35,10 +35,12 @@ function acceptAbove(some) {
   judge(above, (item) => verdictOn(item) || accepted(item));
 }
 
+// A single item leads its list, for comparison.
 function showSimilar(some) {
-  const item = some.includes(listed[cursor]) ? listed[cursor] : some[0];
+  const [first, isOne] = [some[0], some.length === 1];
+  const title = isOne ? `Similar to ${first.id}` : `Others like those ${formatCount(some.length)}`;
   byId("viewer").close();
-  narrowTo({ members: similarTo(item), title: `Similar to ${item.id}`, note: "nearest first" }, UNFILTERED);
+  narrowTo({ members: [...(isOne ? some : []), ...similarTo(some)], title, note: "nearest first" }, UNFILTERED);
 }
 
 function undo() {

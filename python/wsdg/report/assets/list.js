@@ -81,7 +81,8 @@ function drawHeading(section) {
   const judged = tally(members.filter(verdictOn), (item) => actionOf(verdictOn(item)));
   const progress = judged.map(([action, some]) => span(`badge ${action}`, `${formatCount(some.length)} ${JUDGED_NAMES[action]}`));
   const rest = shown.length < members.length && button(() => narrowTo(section), { className: "more" }, `Show all ${formatCount(members.length)}`);
-  const parts = [element("h2", { title }, title), note && span("hint", note), rest, ...(section.small ? [] : progress), span("verdicts", ...buttons)];
+  const similar = section.alike && button(() => showSimilar(members), { className: "more similar" }, "More like these");
+  const parts = [element("h2", { title }, title), note && span("hint", note), rest, similar, ...(section.small ? [] : progress), span("verdicts", ...buttons)];
   const heading = element("header", { className: members.every(verdictOn) ? "done" : "" }, ...parts);
   headings.set(section, heading);
   return heading;

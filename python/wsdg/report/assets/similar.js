@@ -1,4 +1,4 @@
-// The items nearest to a given one, by the coordinates that the fit left in the page.
+// The items nearest to given ones, by the coordinates that the fit left in the page.
 
 const SIMILAR_ITEMS = 120;
 let coordinates;
@@ -11,22 +11,27 @@ function unpack(base64) {
 }
 
 // Pictures are compared by angle: by distance, bland ones would be near to everything.
-function unlikeness(row, otherRow, width) {
+function unlikeness(centre, row) {
   let both = 0;
   let own = 0;
-  for (let at = 0; at < width; at++) {
-    const value = coordinates[otherRow * width + at];
-    both += value * coordinates[row * width + at];
+  for (let at = 0; at < centre.length; at++) {
+    const value = coordinates[row * centre.length + at];
+    both += value * centre[at];
     own += value * value;
   }
   return hasPictures ? -both / Math.sqrt(own || 1) : own - 2 * both;
 }
 
-function similarTo(item) {
+// The other items, nearest first to the mean of these.
+function similarTo(some) {
   coordinates ??= unpack(data.coordinates);
   const width = coordinates.length / items.length;
-  const apart = Float64Array.from(items, (other) => (other === item ? -Infinity : unlikeness(item.row, other.row, width)));
-  const furthest = apart.slice().sort()[Math.min(SIMILAR_ITEMS, items.length) - 1];
-  const near = [...items.keys()].filter((at) => apart[at] <= furthest).sort((a, b) => apart[a] - apart[b]);
-  return near.slice(0, SIMILAR_ITEMS).map((at) => items[at]);
+  const mean = (_, at) => some.reduce((sum, { row }) => sum + coordinates[row * width + at], 0) / some.length;
+  const centre = Float64Array.from({ length: width }, mean);
+  const given = new Set(some);
+  const others = items.filter((item) => !given.has(item));
+  const apart = new Float64Array(others.map(({ row }) => unlikeness(centre, row)));
+  const furthest = apart.slice().sort()[Math.min(SIMILAR_ITEMS, others.length) - 1];
+  const near = [...others.keys()].filter((at) => apart[at] <= furthest).sort((a, b) => apart[a] - apart[b]);
+  return near.slice(0, SIMILAR_ITEMS).map((at) => others[at]);
 }

@@ -1,5 +1,7 @@
 // What can be listed. A view turns the items that pass the filters into sections. A section has
 // `members`, and may have a `title`, a `note`, and the `actions` that apply to all its members.
+// It is `alike` if more such items can be sought, `small` if it shares a line with others, and
+// `whole` if it is never cut short.
 
 const isSuspect = (item) => item.verdict === "mislabelled" || item.verdict === "out-of-scope";
 const isOpen = (item) => !pinned.has(item.fingerprint);
@@ -30,7 +32,7 @@ function groupSection(members) {
   const title = `${size} under ${whereFiled(members)}${asClause(shared ? reason : "")}`;
   const others = reasons.slice(shared ? 1 : 0, 3).map(([text, some]) => `${text.replace("looks like ", "")} (${some.length})`);
   const note = others.join(" · ");
-  return { members, title, note, actions: ["drop", "keep", "relabel"] };
+  return { members, title, note, alike: true, actions: ["drop", "keep", "relabel"] };
 }
 
 function groupSections(members, restTitle) {

@@ -21,6 +21,8 @@ from wsdg.sources.contents import row_contents
 # chance and chain into large sets, so a set of more than LARGE_SET files must pass the next test.
 MIN_AGREEMENT = (0.94, 0.99, 0.999)
 LARGE_SET = 6
+# Copies must also fall short of full agreement this many times less than either's best non-copy.
+MARGIN = 8
 NEIGHBOURS = 2
 _OUTLINE_FREQUENCIES = 8
 
@@ -71,6 +73,9 @@ def _candidates(points: np.ndarray, spectrum: np.ndarray) -> np.ndarray:
 
 
 def _sets(n: int, pairs: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    rival = np.zeros(n)
+    np.maximum.at(rival, pairs, np.where(scores < MIN_AGREEMENT[0], scores, 0)[:, None])
+    scores = np.where(MARGIN * (1 - scores) <= 1 - rival[pairs].max(axis=1), scores, 0)
     doubted = np.ones(n, bool)
     for least in MIN_AGREEMENT:
         linked = (scores >= least) | ~doubted[pairs[:, 0]]
