@@ -147,6 +147,12 @@ def test_limits(tmp_path, monkeypatch, name, limit, value, message):
         load_source(path)
 
 
+@pytest.mark.parametrize(("name", "message"), [("a/" * 65, "64 deep"), ("a" * 5000, "4,096 char")])
+def test_limits_on_a_members_name(tmp_path, name, message):
+    with pytest.raises(ValueError, match=message):
+        load_source(pack(tmp_path / "a.zip", {f"{name}1.png": b""}))
+
+
 def test_a_zip_method_without_a_bound_is_refused(tmp_path):
     with pytest.raises(ValueError, match="another method than Deflate"):
         load_source(pack(tmp_path / "a.zip", {"a/1.png": png()}, zipfile.ZIP_BZIP2))

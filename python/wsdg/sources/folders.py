@@ -54,9 +54,9 @@ def load_folder(
     ids = _media(listing)
     options = {"label": label, "text": text, "labelled": labelled, **table_options}
     if not ids:
-        tables = [file for id, file in listing.files.items() if stem_of_table(id)]
-        if is_archive(root) and len(tables) == 1 and tables[0].suffix.lower() != ".parquet":
-            return load_table(tables[0], **options)
+        inside = [file for id, file in listing.files.items() if stem_of_table(id)]
+        if is_archive(root) and len(inside) == 1 and inside[0].suffix.lower() != ".parquet":
+            return load_table(inside[0], **options)
         return _from_parquet(path, listing, part, options)
     if not labelled:
         refuse_columns(path, "a folder", table_options)
@@ -239,7 +239,8 @@ def _from_table(name: str, listing: Listing, layout: Layout, options: dict[str, 
     folder = name[: name.rfind("/") + 1]
     chosen = {id: listing.files[id] for id in [*layout.inner, *layout.unlabelled]}
     pictures = {id.removeprefix(folder): file for id, file in chosen.items()}
-    source = load_table(listing.files[name], **options | {"pictures": pictures})
+    options = {**options, "pictures": options.get("pictures") or pictures}
+    source = load_table(listing.files[name], **options)
     named = set(source.paths or chosen.values())
     unnamed = [Skipped(id, f"not listed in {name}") for id in chosen if chosen[id] not in named]
     return replace(

@@ -12,7 +12,9 @@ from wsdg.sources.members import File, Member
 from wsdg.sources.packed import ARCHIVE_SUFFIX, is_archive, list_archive
 from wsdg.sources.source import Skipped
 
+# Of an archive's member:
 MAX_NAME_CHARACTERS = 4096
+MAX_FOLDER_DEPTH = 64
 
 # Besides these, every name that starts with a dot is left out.
 _CLUTTER = {
@@ -129,6 +131,8 @@ def _add_members(archive: Path, prefix: str, listing: Listing, held: int) -> int
     for written, member in list_archive(archive, held):
         if len(written) > MAX_NAME_CHARACTERS:
             raise ValueError(f"{archive} has a name of over {MAX_NAME_CHARACTERS:,} characters.")
+        if written.count("/") > MAX_FOLDER_DEPTH:
+            raise ValueError(f"{archive} has folders nested over {MAX_FOLDER_DEPTH} deep.")
         parts = [part for part in printable(written).split("/") if part not in ("", ".", "..")]
         if not parts or any(map(_is_clutter, parts)):
             continue

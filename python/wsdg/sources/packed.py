@@ -100,6 +100,7 @@ def _tar_entries(path: Path, file: IO[bytes], most: int, room: int) -> list[Entr
                 members[info.name] = Member(path, info.name, info.size, info.offset_data)
                 entries.append((info.name, members[info.name]))
             elif info.islnk() and info.linkname in members:
+                most -= members[info.linkname].size  # It is read once more.
                 entries.append((info.name, replace(members[info.linkname], inner=info.name)))
             elif not info.isdir():
                 entries.append((info.name, "a link inside an archive, or not a regular file"))
