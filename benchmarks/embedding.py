@@ -61,19 +61,19 @@ def peer_seconds(name: str, sample: int) -> float:
 
 
 class Command:
-    """The `wsdg` of one Python, which gets an empty cache for each run."""
+    """The `wsdg` of one Python. Each fit starts from an empty cache."""
 
     def __init__(self, python: str, scratch: Path, path: str | None = None) -> None:
         self.python, self.scratch = python, scratch
         self.environment = os.environ | ({"PYTHONPATH": path} if path else {})
 
     def __call__(self, *words: object) -> float:
-        cache = tempfile.mkdtemp(dir=self.scratch)
-        command = [self.python, "-m", "wsdg", *map(str, words), "-q", "--cache", cache]
+        command = [self.python, "-m", "wsdg", *map(str, words), "-q", "--cache", self.cache]
         quietly = {"stdout": subprocess.DEVNULL, "env": self.environment}
         return seconds(partial(subprocess.run, command, check=True, **quietly))
 
     def fit(self, source: Path, *options: str) -> tuple[float, Path]:
+        self.cache = tempfile.mkdtemp(dir=self.scratch)
         output = Path(tempfile.mkdtemp(dir=self.scratch))
         return self("fit", source, "-o", output, *options), output / "model.wsdg"
 
@@ -121,8 +121,9 @@ def show(work: str, ours: float, peer: str, theirs: float) -> None:
     print(f"{work:38}{ours:8.2f} s   {peer:26}{theirs:8.2f} s{theirs / ours:7.2f}x", flush=True)
 
 
-def time_predictions(ours: Command, model: Path, picture: Path) -> float:
-    return min(ours("predict", model, picture) for _ in range(2))
+def time_predictions(ours: Command, model: Path, pictures: list[Path]) -> float:
+    """Each is a new process and a new picture, with the cache as the fit left it."""
+    return min(ours("predict", model, picture) for picture in pictures)
 
 
 def time_further_predictions(model: Path, picture: Path) -> None:
@@ -182,8 +183,8 @@ def main() -> None:
         if "predict" in options.only:
             few = copies(scratch / "few", paths[0].suffix, partial(shutil.copy, paths[0]), 6)
             _, model = ours.fit(few)
-            taken = time_predictions(ours, model, paths[1])
-            before = time_predictions(old, old.fit(few)[1], paths[1]) if old else np.nan
+            taken = time_predictions(ours, model, paths[1:3])
+            before = time_predictions(old, old.fit(few)[1], paths[1:3]) if old else np.nan
             show("wsdg predict, one picture", taken, "0.1.0's", before)
             time_further_predictions(model, paths[1])
 

@@ -13,7 +13,7 @@ from made_media import blotches, save_pictures
 from PIL import Image
 from sklearn.datasets import load_sample_images
 from tiny_encoder import save_tiny_encoder
-from wsdg.embedding import DEFAULT_ENCODER, embed_items, int8, text_half
+from wsdg.embedding import DEFAULT_ENCODER, compiled_files, embed_items, int8, text_half
 from wsdg.embedding.encoder import unit
 from wsdg.embedding.networks import picture_network
 from wsdg.embedding.on_openvino import OpenVinoPictures
@@ -52,7 +52,7 @@ def text_features(model, folder, prompts):
 
 
 @pytest.mark.parametrize("number", [0, 1], ids=["SigLIP 2", "DINOv2"])
-def test_default_encoders_at_each_precision(number, monkeypatch):
+def test_default_encoders_at_each_precision(tmp_path, number, monkeypatch):
     part = Record.of(DEFAULT_ENCODER).parts[number]
     assert len(part.revision) == 40
     pictures = [Image.fromarray(pixels) for pixels in load_sample_images().images]
@@ -61,11 +61,21 @@ def test_default_encoders_at_each_precision(number, monkeypatch):
     model, processor = load(folder)
     expected = picture_features(model, processor, pictures)
     for precision, floor in FLOORS.items():
-        network = picture_network(part, precision, 1)
+        network = picture_network(part, precision, 1, tmp_path)
         features = network.forward([network.prepare(picture) for picture in pictures])
         assert cosines(features, expected).min() >= floor, precision
         np.testing.assert_allclose(*np.linalg.norm([features, expected], axis=2), rtol=0.02)
 
+    if number == 1 and int8.is_fast():  # The compiled graph is kept, and ignored if it is damaged.
+        [file] = tmp_path.glob("network-*")
+        with monkeypatch.context() as patch:
+            patch.setattr("wsdg.embedding.on_openvino.picture_graph", lambda *_: pytest.fail())
+            again = picture_network(part, "int8", 2, tmp_path)
+        np.testing.assert_allclose(again.forward([again.prepare(pictures[0])]), features[:1])
+        damaged = bytearray(file.read_bytes())
+        damaged[len(damaged) // 2] ^= 1
+        (tmp_path / "damaged").write_bytes(damaged)
+        assert compiled_files.read(tmp_path / "damaged") is None
     if number == 0:
         monkeypatch.delenv("WSDG_PRECISION")
         text = text_half(DEFAULT_ENCODER)
@@ -79,7 +89,7 @@ def test_both_runtimes_give_the_features_of_transformers(tmp_path, siglip, monke
     pictures = [blotches(0, (50, 37)), blotches(1, (33, 61))]
     for folder in (save_tiny_encoder(tmp_path / "dino", layers=2), siglip):
         model, processor = load(folder)
-        network = picture_network(Record.of(folder).parts[0], "float32", 1)
+        network = picture_network(Record.of(folder).parts[0], "float32", 1, tmp_path)
         assert isinstance(network, OpenVinoPictures) == (runtime == "openvino")
         features = network.forward([network.prepare(picture) for picture in pictures])
         np.testing.assert_allclose(

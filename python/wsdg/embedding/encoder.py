@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from wsdg.ahead import map_ahead
+from wsdg.embedding.cache import default_folder
 from wsdg.embedding.files import File, Outcome, digest_of
 from wsdg.embedding.networks import picture_network
 from wsdg.embedding.record import VIDEO_FRAMES, Record
@@ -27,8 +29,10 @@ Work = list[list[Any] | np.ndarray]
 _MAX_ASPECT_RATIO = 20
 _MAX_DECODING_THREADS = 16
 _LEAST_BATCH = 8
+_MOST_KEPT = 2
 
 _loading = threading.Lock()
+_kept: dict[tuple[Record, int], Encoder] = {}  # The least recently used is first.
 
 
 class Encoder:
@@ -38,8 +42,9 @@ class Encoder:
     one stream, all cores work on one picture, which answers sooner.
     """
 
-    def __init__(self, record: Record, streams: int = 1) -> None:
-        load = partial(picture_network, precision=record.precision, streams=streams)
+    def __init__(self, record: Record, streams: int = 1, cache: Path | None = None) -> None:
+        cache = cache or default_folder()
+        load = partial(picture_network, precision=record.precision, streams=streams, cache=cache)
         self.networks = list(map_ahead(load, record.parts, usable_cores(), len(record.parts)))
         batch_size = max(network.batch_size for network in self.networks)
         self._batch_size = max(batch_size, _LEAST_BATCH)
@@ -105,13 +110,14 @@ def streams_for(items: int) -> int:
     return cores if items >= 2 * cores else 1
 
 
-def kept_encoder(record: Record, streams: int = 1) -> Encoder:
+def kept_encoder(record: Record, streams: int = 1, cache: Path | None = None) -> Encoder:
     """Return an encoder that stays loaded for the next call."""
     with _loading:
-        return _kept(record, streams)
-
-
-_kept = lru_cache(maxsize=2)(Encoder)
+        encoder = _kept.pop((record, streams), None) or Encoder(record, streams, cache)
+        _kept[record, streams] = encoder
+        if len(_kept) > _MOST_KEPT:
+            del _kept[next(iter(_kept))]
+        return encoder
 
 
 def unit(rows: np.ndarray) -> np.ndarray:

@@ -49,6 +49,11 @@ def fetch_tokenizer(name: str, revision: str) -> None:
 
 
 def _snapshot(name: str, revision: str | None) -> Path:
+    if revision:  # The cache's layout is documented, and importing the client takes a while.
+        cache = Path(import_extra("huggingface_hub.constants", "vision").HF_HUB_CACHE)
+        folder = cache / f"models--{name.replace('/', '--')}" / "snapshots" / revision
+        if any(Checkpoint.all_in(folder, name)):
+            return folder
     with _one_at_a_time, _client(name) as hub:
         config = hub.try_to_load_from_cache(name, "config.json", revision=revision)
         if isinstance(config, str) and any(Checkpoint.all_in(Path(config).parent, name)):

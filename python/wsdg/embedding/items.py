@@ -18,7 +18,7 @@ from wsdg.sources.members import Member
 def embed_items(items: Iterable[Any], record: EncoderLike) -> np.ndarray:
     """Return a row of features for each path, picture file's bytes or PIL image.
 
-    The encoder stays loaded between calls, and the cache is not used. An item that cannot be read
+    The encoder stays loaded between calls, and no features are cached. An item that cannot be read
     raises ValueError.
     """
     from PIL.Image import Image

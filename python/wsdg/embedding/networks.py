@@ -41,12 +41,12 @@ class TextNetwork(Protocol):
         """Return a row of features for each prompt."""
 
 
-def picture_network(part: Part, precision: str, streams: int) -> PictureNetwork:
-    """`streams` is the number of threads that may call it at once."""
+def picture_network(part: Part, precision: str, streams: int, cache: Path) -> PictureNetwork:
+    """`streams` is the number of threads that may call it at once. `cache` is a folder."""
     checkpoint = part.checkpoint()
     preprocessing = Preprocessing.of(checkpoint.preprocessing)
     if preprocessing and _suits_openvino(checkpoint):
-        return OpenVinoPictures(checkpoint, preprocessing, streams, precision)
+        return OpenVinoPictures(checkpoint, preprocessing, precision, streams, cache)
     with _loading_torch:
         return TorchPictures(checkpoint, preprocessing, precision)
 

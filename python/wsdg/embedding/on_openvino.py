@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from wsdg.ahead import map_ahead
-from wsdg.embedding import int8
+from wsdg.embedding import compiled_files, int8
 from wsdg.embedding.checkpoint import Checkpoint, Weights
 from wsdg.embedding.graphs import picture_graph, text_graph
 from wsdg.embedding.preprocessing import Preprocessing
-from wsdg.embedding.runtime import Compiled, usable_cores
+from wsdg.embedding.runtime import Compiled, target, usable_cores
 from wsdg.sources.extras import import_extra
 
 _PROMPTS_PER_CALL = 4
@@ -24,13 +25,20 @@ class OpenVinoPictures:
     batch_size = 1
 
     def __init__(
-        self, checkpoint: Checkpoint, preprocessing: Preprocessing, streams: int, precision: str
+        self,
+        checkpoint: Checkpoint,
+        preprocessing: Preprocessing,
+        precision: str,
+        streams: int,
+        cache: Path,
     ) -> None:
         self.prepare = preprocessing
         self.side: int | None = preprocessing.side
         in_int8 = precision == "int8" and int8.is_fast()
         graph = partial(picture_graph, checkpoint, preprocessing.size, in_int8)
-        self._run = Compiled(graph, streams, precision)
+        # In floats, the file would be larger and compiling is quick.
+        file = compiled_files.path_for(cache, checkpoint.fingerprint, target()) if in_int8 else None
+        self._run = Compiled(graph, streams, precision, file)
 
     def forward(self, inputs: Sequence[np.ndarray]) -> np.ndarray:
         return np.concatenate([self._run(pixels[None]) for pixels in inputs])

@@ -77,7 +77,7 @@ def embed(
                 disable=not (progress and missing),
             )
         ) as bar,
-        closing(_compute(record, missing, scheduler)) as batches,
+        closing(_compute(record, missing, scheduler, folder)) as batches,
     ):
         for batch in batches:
             store.put([(file.key, got) for file, got in batch if not isinstance(got, str)])
@@ -185,7 +185,7 @@ def _identify(paths: Sequence[Path | Member], bar: Any) -> list[File | str]:
 
 
 def _compute(
-    record: Record, files: list[File], scheduler: str | None
+    record: Record, files: list[File], scheduler: str | None, cache: Path
 ) -> Generator[list[Outcome], None, None]:
     """Yield batches of outcomes. Files that are all unreadable start no encoder or cluster."""
     if any(is_video(file.path) for file in files):
@@ -201,6 +201,6 @@ def _compute(
         else:
             for part in record.parts:
                 part.checkpoint()  # An encoder that is still loaded may have changed on disk.
-            encoder = kept_encoder(record, streams_for(len(files) - position))
+            encoder = kept_encoder(record, streams_for(len(files) - position), cache)
             yield from encoder.embed(files[position:])
         return

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import ctypes
 import importlib
+import io
 import os
 import sys
 import threading
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 from weakref import WeakSet
 
 import numpy as np
 
+from wsdg.embedding import compiled_files
 from wsdg.sources.extras import import_extra
 
 _CONVERTER = "openvino.tools.ovc"
@@ -62,11 +65,23 @@ def has_bfloat16() -> bool:
     return "BF16" in openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
-class Compiled:
-    """A graph that `streams` threads can call at once, each on a core. One stream has them all."""
+def target() -> tuple[object, ...]:
+    """What a compiled graph is fit for. Machines may share a home folder."""
+    core, limit = openvino().Core(), os.environ.get("ONEDNN_MAX_CPU_ISA")
+    about = (core.get_property("CPU", k) for k in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES"))
+    return openvino().__version__, limit, *about, np.show_config("dicts")["SIMD Extensions"]
 
-    def __init__(self, build: Callable[[], Any], streams: int, precision: str) -> None:
-        self._build, self._streams = build, streams
+
+class Compiled:
+    """A graph that `streams` threads can call at once, each on a core. One stream has them all.
+
+    With `file`, the compiled graph is read from there, or else kept there.
+    """
+
+    def __init__(
+        self, build: Callable[[], Any], streams: int, precision: str, file: Path | None = None
+    ) -> None:
+        self._build, self._streams, self._file = build, streams, file
         self._settings = {
             "INFERENCE_PRECISION_HINT": "bf16"
             if precision != "float32" and has_bfloat16()
@@ -81,7 +96,17 @@ class Compiled:
     def _compile(self) -> None:
         # A shared Core would keep the threads of a graph that is gone, for the next to reuse.
         # In a forked child, those threads do not exist.
-        self._model = openvino().Core().compile_model(self._build(), "CPU", self._settings)
+        core = openvino().Core()
+        self._stored = compiled_files.read(self._file) if self._file else None
+        if self._stored is not None:
+            shared = openvino().Tensor(self._stored, shared_memory=True)
+            self._model = core.import_model(shared, "CPU", self._settings)
+        else:
+            self._model = core.compile_model(self._build(), "CPU", self._settings)
+            if self._file:
+                exported = io.BytesIO()
+                self._model.export_model(exported)
+                compiled_files.write(self._file, exported.getbuffer())
         self._idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(self._streams):
             self._idle.put(self._model.create_infer_request())

@@ -66,8 +66,8 @@ def text_half(record: EncoderLike, cache: str | os.PathLike[str] | None = None) 
     for number, part in enumerate(encoders.parts):
         checkpoint = part.checkpoint()
         if _has_text_half(part, checkpoint):
-            first_column = sum(map(_width, encoders.parts[:number]))
             folder = Path(cache or default_folder())
+            first_column = sum(_width(earlier, folder) for earlier in encoders.parts[:number])
             return TextHalf(checkpoint, first_column, encoders.precision, folder)
     return None
 
@@ -88,7 +88,7 @@ def _tokenizer_files(checkpoint: Checkpoint) -> list[Path]:
     return [file for file in files if file.is_file()]
 
 
-def _width(part: Part) -> int:
+def _width(part: Part, cache: Path) -> int:
     """Only running a network tells, for every family, how many features it gives."""
-    network = picture_network(part, "float32", 1)
+    network = picture_network(part, "float32", 1, cache)
     return network.forward([network.prepare(trial_picture())]).shape[1]
