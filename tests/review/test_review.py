@@ -207,6 +207,17 @@ def test_verdicts_follow_rows_without_ids(pinned, deleted, dropped):
     assert now.verdicts[5] == Verdict("keep")
 
 
+@pytest.mark.parametrize(("deleted", "dropped"), [(1, [3]), (4, []), (7, [4])])
+def test_neighbours_tell_which_of_equal_rows_was_deleted(pinned, deleted, dropped):
+    def table(values):
+        return Source(list(map(str, range(len(values)))), ["a"] * len(values), np.c_[values])
+
+    values = [0, 9, 2, 3, 9, 5, 6, 9]
+    review = from_page(table(values), **{"3": "keep", "4": "drop"})
+    now = pinned(review, source=table(values[:deleted] + values[deleted + 1 :]))
+    assert now.dropped().tolist() == dropped
+
+
 def test_equal_rows_with_ids_do_not_inherit_verdicts(pinned):
     def table(*ids):
         return Source(list(ids), ["a"] * len(ids), np.ones((len(ids), 1)))

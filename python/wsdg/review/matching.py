@@ -1,5 +1,6 @@
 """Find the item that each row of a review file is about."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -20,6 +21,23 @@ def by_spelling(names: list[str]) -> dict[str, int]:
     """Index names as they are, and as they are written for a spreadsheet."""
     spellings = [[as_text(name, FRAGILE) for name in names], names]
     return {as_label(name): index for spelt in spellings for index, name in enumerate(spelt)}
+
+
+class _Shifts:
+    """How far the rows of a table without ids have moved, as told by those that have no copy."""
+
+    def __init__(self, moves: Iterable[tuple[str, int]]) -> None:
+        self._moves = sorted((int(id), row) for id, row in moves if _is_row_number(id))
+
+    def only_fit(self, id: str, rows: list[int]) -> int | None:
+        """The one of `rows` that has moved as its neighbours have, if only one has."""
+        if not _is_row_number(id):
+            return None
+        after = bisect(self._moves, (int(id), 0))
+        neighbours = self._moves[max(0, after - 1) : after + 1] + [(0, 0)] * (after == 0)
+        ends = [int(id) + now - then for then, now in neighbours]
+        first, stop = bisect(rows, min(ends) - 1), bisect(rows, max(ends))
+        return rows[first] if stop == first + 1 else None
 
 
 class Matcher:
@@ -45,10 +63,16 @@ class Matcher:
         for row, fingerprint in enumerate(self._fingerprints):
             if (content := fingerprint.partition("-")[0]) in wanted:
                 copies[content].append(row)
+        shifts = _Shifts(
+            (entry.id, rows[0])
+            for content, rows in copies.items()
+            for parts, entry in wanted[content].items()
+            if parts.copies == len(rows) == 1
+        )
         return {
             wanted[content][parts].fingerprint: row
             for content, rows in copies.items()
-            for parts, row in self._among_copies(wanted[content], rows).items()
+            for parts, row in self._among_copies(wanted[content], rows, shifts).items()
         }
 
     def row(self, entry: Entry, followed: dict[str, int]) -> int | None:
@@ -71,7 +95,9 @@ class Matcher:
     def label_code(self, row: int) -> str:
         return self._fingerprints[row].split("-")[1]
 
-    def _among_copies(self, wanted: dict[Parts, Entry], rows: list[int]) -> dict[Parts, int]:
+    def _among_copies(
+        self, wanted: dict[Parts, Entry], rows: list[int], shifts: _Shifts
+    ) -> dict[Parts, int]:
         """Share out the items of one content among the verdicts on it, each to one at most."""
         found: dict[Parts, int] = {}
         free = set(rows)
@@ -81,9 +107,11 @@ class Matcher:
                 free.remove(row)
                 found[parts] = row
 
-        if self._has_names:
-            for parts, entry in wanted.items():
+        for parts, entry in wanted.items():
+            if self._has_names:
                 claim(parts, self.named(entry))
+            elif parts.copies > len(rows):
+                claim(parts, shifts.only_fit(entry.id, rows))
         labels = {self.label_code(row) for row in rows}
         left = [parts for parts in wanted if parts not in found]
         left.sort(key=lambda parts: (parts.label in labels, wanted[parts].review != "drop"))
@@ -125,6 +153,10 @@ class Matcher:
                 "content or label has changed. To apply the verdict anyway, clear its fingerprint."
             )
         return row
+
+
+def _is_row_number(id: str) -> bool:
+    return id.isdecimal() and len(id) < 13
 
 
 def _counts_from(start: int, ids: list[str]) -> bool:
