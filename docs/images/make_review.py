@@ -85,7 +85,7 @@ def chart(subject: str, chance: random.Random) -> Image.Image:
 def fill_folder(folder: Path) -> None:
     """The search for "beetle" also finds cars, and the others find charts and each other."""
     chance = random.Random(0)
-    strays = {"beetle": ["car"] * 17, "boat": ["chart"] * 4 + ["fish"] * 6}
+    strays = {"beetle": ["car"] * 10, "boat": ["chart"] * 4 + ["fish"] * 6}
     strays |= {"house": ["chart"] * 5, "fish": ["boat"], "tree": ["house"] * 2}
     for label, names in strays.items():
         (folder / label).mkdir(parents=True)

@@ -81,6 +81,16 @@ def test_verdicts_typed_into_the_labels_count(photos, tmp_path):
         assert manifest["label"][["red/1.png", "blue/2.png"]].tolist() == ["", "red"]
 
 
+@pytest.mark.parametrize(
+    ("label", "message"), [("7", "spreadsheet seems"), ("", "leave 'label' as it was")]
+)
+def test_labels_that_were_damaged_are_refused(photos, tmp_path, label, message):
+    (photos / "red").rename(photos / "007")
+    labels = read_csv(labels_of(photos)).reset_index().replace({"label": {"007": label}})
+    with pytest.raises(ValueError, match=message):
+        library.export(photos, labels, tmp_path / "clean")
+
+
 def test_class_names_stay_inside_and_apart(photos, tmp_path):
     names = ["../out", "/tmp/x", "..", "a/b", "a_b", "A_B", "manifest.csv", "CON", ".x", "é" * 150]
     review = reviewed(tmp_path, **{f"red/{n}.png": f"relabel:{x}" for n, x in enumerate(names, 1)})

@@ -57,7 +57,7 @@ def collect(model: Any, review: Review, likeness: Likeness | None = None) -> Fin
         review="",
         new_label="",
         fingerprint=review.fingerprints,
-        reason=issues.reindex(columns=["reason"])["reason"].astype(object),
+        reason=issues["reason"].astype(object),
         typicality=pd.Series(model.domain_typicality_[: len(rows)], index=rows),
         confidence=np.nan,
     )
@@ -73,7 +73,7 @@ def collect(model: Any, review: Review, likeness: Likeness | None = None) -> Fin
         items=items.sort_values(["quality", "confidence"], ascending=[True, False], kind="stable"),
         classes=_classes(items),
         alike_classes=alike_classes(review.labels(), likeness.points, source.features, rows),
-        domain_names=list(getattr(model, "domain_names_", [])),
+        domain_names=list(model.domain_names_),
         likeness=likeness,
         found_signal=bool(model.found_signal_),
     )

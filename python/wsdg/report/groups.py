@@ -25,7 +25,8 @@ def find_groups(items: pd.DataFrame, points: np.ndarray) -> pd.Series:
     grouped by look, since one kind of it may lie under several labels.
     """
     open_items = items[(items["review"] == "") & (items["verdict"] != "ok")]
-    suggested = open_items[open_items["suggested"] != ""]
+    is_stranger = (open_items["verdict"] == "unlabelled") & (open_items["reason"] != "")
+    suggested = open_items[(open_items["suggested"] != "") & ~is_stranger]
     found = [rows.to_numpy() for rows in suggested.groupby(["label", "suggested"]).groups.values()]
     found += _look_alikes(open_items[open_items["verdict"] == "out-of-scope"], points)
     found = sorted((rows for rows in found if len(rows) >= MIN_SIZE), key=len, reverse=True)

@@ -106,7 +106,7 @@ def _domains(items: pd.DataFrame, names: list[str]) -> list[dict[str, Any]]:
     return [
         {
             "id": int(number),
-            "name": names[number] if names else f"domain {number}",
+            "name": names[number],
             "typical": members.index[:TYPICAL_ITEMS].tolist(),
         }
         for number, members in ranked.groupby("domain")

@@ -88,10 +88,10 @@ function tableRow(item) {
   return element(
     "tr",
     {},
+    cell("choices", tools(item)),
     cell("", idOf(item)),
     cell("about", labelling(item), caption(item)),
-    cell("", badge(item), " ", quality(item), element("div", { className: "reason" }, item.reason)),
-    cell("choices", tools(item)),
+    cell("", badge(item), " ", quality(item), element("div", { className: "reason" }, !item.suggested && item.reason)),
     ...values.map((value) => element("td", { className: "value", title: value }, value)),
   );
 }
@@ -108,7 +108,7 @@ function drawItem(item) {
 function holder(made) {
   if (hasPictures) return element("div", { className: "tiles" }, ...made);
   const heading = (className) => (name) => element("th", { className, title: name }, name);
-  const header = [...["id", "label", "verdict", ""].map(heading("")), ...data.header.map(heading("value"))];
+  const header = [...["", "id", "label", "verdict"].map(heading("")), ...data.header.map(heading("value"))];
   const head = element("thead", {}, element("tr", {}, ...header));
   return element("div", { className: "scroller" }, element("table", {}, head, element("tbody", {}, ...made)));
 }

@@ -12,7 +12,10 @@ const newLabelOf = (verdict) => verdict.slice("relabel:".length);
 const relabelled = (item, label) => (label === item.label ? "keep" : `relabel:${label}`);
 
 // An item without a label has none to keep, so it takes the suggested one.
-const kept = (item) => (item.label ? "keep" : relabelled(item, item.suggested));
+function kept(item) {
+  if (item.label) return "keep";
+  return item.suggested ? relabelled(item, item.suggested) : verdictOn(item);
+}
 
 function accepted(item) {
   if (item.verdict === "ok") return "keep";

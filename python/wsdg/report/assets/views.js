@@ -7,8 +7,11 @@ const isSuspect = (item) => item.verdict === "mislabelled" || item.verdict === "
 const isOpen = (item) => !pinned.has(item.fingerprint);
 const plain = (members) => [{ members }];
 
+// A class that is called 0 or 1 would read as a count.
+const inSentence = (label) => (/^[-+]?\d/.test(label) ? `“${label}”` : label);
+
 function whereFiled(members) {
-  const labels = tally(members, (item) => item.label).map(([label]) => label);
+  const labels = tally(members, (item) => item.label).map(([label]) => label).filter(Boolean).map(inSentence);
   return labels.length > 2 ? `${labels.length} classes` : labels.join(" and ");
 }
 
@@ -23,7 +26,7 @@ function groupSection(members) {
   const { label, suggested } = members[0];
   const size = formatCount(members.length);
   if (suggested) {
-    const title = `${size} ${label ? `under ${label}` : "without a label"} that look like ${suggested}`;
+    const title = `${size} ${label ? `under ${inSentence(label)}` : "without a label"} that look like ${inSentence(suggested)}`;
     return { members, title, suggested, actions: ["accept", label && "keep", "relabel", "drop"] };
   }
   const reasons = tally(members, (item) => item.reason);

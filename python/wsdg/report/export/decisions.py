@@ -9,15 +9,16 @@ from wsdg.report.findings import VERDICTS
 from wsdg.review import Review
 from wsdg.review.files import Entry
 from wsdg.review.fingerprints import fingerprints, parts_of
-from wsdg.review.matching import Matcher, by_spelling
+from wsdg.review.matching import Matcher
+from wsdg.review.spelling import Spellings
 from wsdg.sources import Source
-from wsdg.sources.source import as_label, listed
+from wsdg.sources.source import listed
 from wsdg.spreadsheet import unmarked
 
 NOT_LISTED = "not in labels.csv: unreadable in the fit, or added or changed since"
 
 _NEEDED = ("id", "label", "quality", "verdict", "suggested", "fingerprint")
-_OPTIONAL = ("reason", "duplicate_of")
+_OPTIONAL = ("new_label", "reason", "duplicate_of")
 
 
 def findings_by_row(labels: pd.DataFrame, source: Source, origin: str) -> pd.DataFrame:
@@ -52,14 +53,20 @@ def findings_by_row(labels: pd.DataFrame, source: Source, origin: str) -> pd.Dat
             f"{origin} is about other data: none of its items is in this source with the same "
             "content and label. Give the source, and the reading options, that the fit had."
         )
-    classes = sorted(set(source.labels))
-    spelt = by_spelling(classes)
+    spellings = Spellings([*source.labels, *map(unmarked, found["new_label"].unique())])
+
+    def class_of(cell: str) -> str:
+        try:
+            return cell and spellings.class_of(Entry("", "", cell, is_vouched=True))
+        except ValueError:
+            raise ValueError(
+                f"{origin} names the class {cell[:60]!r}, which a spreadsheet seems to have "
+                "rewritten (007 as 7, say). Fit again with this file as --reviewed, and export "
+                "from the new labels.csv."
+            ) from None
+
     for name in ("label", "suggested"):
-        names = {
-            cell: classes[spelt[as_label(cell)]] if as_label(cell) in spelt else unmarked(cell)
-            for cell in found[name].unique()
-        }
-        found[name] = found[name].map(names)
+        found[name] = found[name].map({cell: class_of(cell) for cell in found[name].unique()})
     return found
 
 
@@ -68,7 +75,7 @@ def merged_labels(found: pd.DataFrame, source: Source) -> dict[str, str]:
     own = np.array(source.labels, object)[found.index]
     merged = {}
     for label, names in found["label"].groupby(own).unique().items():
-        if len(names) > 1:
+        if len(names) > 1 or (label and not names[0]):
             raise ValueError(
                 f"Items labelled {label!r} have the labels {listed(list(names))} in labels.csv. "
                 "To correct a label there, leave 'label' as it was and fill in 'new_label'."

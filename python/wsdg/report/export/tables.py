@@ -21,7 +21,7 @@ def write_table(
     suffix = next(
         (_FORMATS[end] for end in map(str.lower, suffixes[-2:]) if end in _FORMATS), ".csv"
     )
-    separator = "\t" if suffix == ".tsv" else ";" if table.attrs.get("decimal") == "," else ","
+    separator = table.attrs.get("delimiter", "\t" if suffix == ".tsv" else ",")
     corrected = _relabelled(table, source, kept["label"])
     files = _files(kept, suffix)
     for name, rows in corrected.groupby(files):
