@@ -93,7 +93,10 @@ def test_workbook_as_people_lay_it_out(tmp_path):
     other = book.create_sheet("Notes")
     book.save(path := tmp_path / "t.xlsx")
     source = load_source(path)
-    assert (source.labels, source.features[:, 0].tolist()) == (["a", "a", "7", "7"], [0.5, 1.5, 1, 1])
+    assert (source.labels, source.features[:, 0].tolist()) == (
+        ["a", "a", "7", "7"],
+        [0.5, 1.5, 1, 1],
+    )
     assert "Read the sheet 'Sheet'" in said(source)
 
     other.append(["seen"])
@@ -125,6 +128,13 @@ def test_limits(tmp_path, monkeypatch):
     for path in (tmp_path / "t.csv.gz", write_table(TABLE, tmp_path / "t.xlsx")):
         with pytest.raises(ValueError, match="unpacks to over"):
             load_source(path)
+
+
+def test_the_original_table_is_as_written(tmp_path):
+    (tmp_path / "t.csv").write_text("Title\nid;u\n007;0,50\n\n8;\n")
+    table = original_table(tmp_path / "t.csv")
+    assert table.to_numpy().tolist() == [["007", "0,50"], ["8", ""]]
+    assert table.attrs["delimiter"] == ";"
 
 
 def test_a_zip_of_two_tables_is_refused(tmp_path):

@@ -25,7 +25,7 @@ _READING_OPTIONS = [
     click.option(
         "--pictures",
         metavar="FOLDER",
-        type=EXISTING,
+        type=click.Path(exists=True),
         help="Where the files are that a table names.",
     ),
     click.option("--sheet", metavar="NAME", help="The workbook's sheet, if it has several."),

@@ -76,7 +76,7 @@ def read_delimited(
     table = under_header(name, body, names, above)
     notes = [f"Quotes are read as text, since one in row {stray} encloses no cell."] * bool(stray)
     notes += ["Commas are read as decimal marks."] * (decimal == ",")
-    table.attrs = {"decimal": decimal, "notes": notes}
+    table.attrs = {"delimiter": delimiter, "decimal": decimal, "notes": notes}
     return table
 
 

@@ -60,7 +60,7 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a file. Of a CSV file's columns, those whose names `is_text` picks stay as written.
 
-    `attrs` may hold the file's "decimal" mark, and "notes" for the user.
+    `attrs` may hold the file's "delimiter" and "decimal" mark, and "notes" for the user.
     """
     suffix = _suffixes(path)[0]
     header = header.split(",") if isinstance(header, str) else header

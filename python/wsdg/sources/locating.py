@@ -59,6 +59,8 @@ class Locator:
                 if _count(matched) >= max(least, _count(direct) + 1):
                     found, place = matched, where
                     break
+        if place in ("", "'.'") and isinstance(self.pictures, str | os.PathLike):
+            place = repr(os.fspath(self.pictures))
         if not _count(found):
             return None
         return Located([file or path for file, path in zip(found, absent, strict=True)], place)
