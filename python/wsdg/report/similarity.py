@@ -50,8 +50,8 @@ def nearest(points: np.ndarray, count: int) -> np.ndarray:
     n, count = len(points), min(count, len(points) - 1)
     rng = np.random.default_rng(0)
     trees, leaf_rows = (1, n) if n <= EXACT_ROWS else (TREES, LEAF_ROWS)
-    found = np.empty((n, trees, count), np.intp)
-    distances = np.empty(found.shape, np.float32)
+    found: np.ndarray = np.empty((n, trees, count), np.intp)
+    distances: np.ndarray = np.empty(found.shape, np.float32)
     for tree in range(trees):
         for leaf in leaves(points, leaf_rows, rng):
             apart = squared_distances(points[leaf])

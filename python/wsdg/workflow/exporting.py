@@ -61,8 +61,9 @@ def export(
     labels_file = Path(labels) if isinstance(labels, str | os.PathLike) else None
     listing = _as_text(labels) if labels_file is None else read_text_table(labels_file)
     given = {name: value for name, value in reading.items() if value}
-    options = _options_of_fit(labels_file) | given
-    items = _with_digests(Reader(**options | {"quiet": True}).load(origin or source))
+    options: dict[str, Any] = _options_of_fit(labels_file) | given
+    options["quiet"] = True  # the fit has said how the source is read
+    items = _with_digests(Reader(**options).load(origin or source))
 
     name = str(labels_file or "The table of labels")
     found = findings_by_row(listing, items, name)

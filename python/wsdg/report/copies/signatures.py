@@ -33,7 +33,7 @@ def copies_of_training(
 
 def _shared(spectrum: np.ndarray, trained: np.ndarray) -> np.ndarray:
     """Weighing by size discounts the frequencies near 0, whose signs recompression changes."""
-    mirrored = spectrum * np.resize(np.float32([1, -1]), FREQUENCIES)
+    mirrored = spectrum * np.resize(np.array([1, -1], np.float32), FREQUENCIES)
     new = np.stack([spectrum, mirrored], axis=1).reshape(2 * len(spectrum), -1)
     new /= np.abs(new).sum(axis=1, keepdims=True) + 1
     best = np.zeros(len(new), np.float32)
