@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 
 #include <cstdint>
+#include <cstring>
 
 #include "monitor.hpp"
 #include "types.hpp"
@@ -46,3 +47,28 @@ inline Monitor python_monitor(py::handle progress) {
 }
 
 }  // namespace wsdg
+
+// Vectors and row-major matrices cross to and from NumPy by copy. <pybind11/eigen.h> would do the
+// same, but needs three more of Eigen's modules.
+template <class T, int kColumns, int kOptions>
+struct pybind11::detail::type_caster<Eigen::Matrix<T, Eigen::Dynamic, kColumns, kOptions>> {
+  using Type = Eigen::Matrix<T, Eigen::Dynamic, kColumns, kOptions>;
+  static constexpr bool kIsVector = kColumns == 1;
+  static_assert(kIsVector || Type::IsRowMajor);
+  PYBIND11_TYPE_CASTER(Type, const_name("numpy.ndarray"));
+
+  bool load(handle source, bool /*convert*/) {
+    const auto values = array_t<T, array::c_style | array::forcecast>::ensure(source);
+    if (!values || values.ndim() != (kIsVector ? 1 : 2)) return false;
+    value.resize(values.shape(0), kIsVector ? 1 : values.shape(1));
+    // NumPy's memory need not be aligned.
+    const void* bytes = static_cast<const array&>(values).data();
+    if (value.size() > 0) std::memcpy(value.data(), bytes, values.nbytes());
+    return true;
+  }
+
+  static handle cast(const Type& source, return_value_policy, handle) {
+    if (kIsVector) return array_t<T>(source.size(), source.data()).release();
+    return array_t<T>({source.rows(), source.cols()}, source.data()).release();
+  }
+};

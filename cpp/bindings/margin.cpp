@@ -1,6 +1,4 @@
 // Whole fits of the published method.
-#include <pybind11/eigen.h>
-
 #include "convert.hpp"
 #include "fit.hpp"
 

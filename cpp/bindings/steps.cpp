@@ -1,7 +1,5 @@
 // The published method's single steps, so that each can be checked against an outside solver.
 // Multipliers cross as dense matrices with a row for each bag and a column for each classifier.
-#include <pybind11/eigen.h>
-
 #include "convert.hpp"
 #include "mixture.hpp"
 #include "plane_weights.hpp"
