@@ -19,6 +19,7 @@ add_library(wsdg_core STATIC
   cpp/bags.cpp
   cpp/blas.cpp
   cpp/cutting_planes.cpp
+  cpp/dense_margins.cpp
   cpp/features.cpp
   cpp/fit.cpp
   cpp/gram_margins.cpp

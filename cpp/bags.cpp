@@ -21,9 +21,14 @@ Matrix domain_contrasts(const Matrix& weights) {
   Matrix shares(weights.rows(), (totals.array() > 0).count());
   for (Index m = 0, used = 0; m < totals.size(); ++m)
     if (totals[m] > 0) shares.col(used++) = weights.col(m) / totals[m];
-  if (shares.cols() < 2) return Matrix(weights.rows(), 0);
-  const Vector means = shares.rowwise().mean();
-  return std::sqrt(2.0 * static_cast<double>(shares.cols())) * (shares.colwise() - means);
+  // Helmert's contrasts: each domain against the mean of those before it.
+  const Index count = shares.cols();
+  Matrix contrasts(weights.rows(), std::max<Index>(count - 1, 0));
+  for (Index m = 1; m < count; ++m) {
+    const double scale = std::sqrt(static_cast<double>(2 * count * m) / static_cast<double>(m + 1));
+    contrasts.col(m - 1) = scale * (shares.col(m) - shares.leftCols(m).rowwise().mean());
+  }
+  return contrasts;
 }
 
 }  // namespace

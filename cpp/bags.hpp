@@ -37,7 +37,7 @@ class Bags {
 
   // β̂, whose rows sum to 1.
   const Matrix& probabilities() const { return probabilities_; }
-  // E, with P = K∘EE'. It is √(2M) times B minus its row means, over the domains that have items.
+  // E, with P = K∘EE'. It has one column fewer than there are domains with items.
   const Matrix& contrasts() const { return contrasts_; }
 
   // ζ_l = Σ h_i / |B_l|

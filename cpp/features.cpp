@@ -19,16 +19,20 @@ void Features::dot_all(std::span<Combination> xs, const Matrix& weights, Matrix&
   for (Index i = 0; i < out.rows(); ++i) dot(xs[i], weights, rows, out.row(i).data());
 }
 
+void Features::add_item(Index item, double scale, Entries rows, Matrix& weights) const {
+  single_.items.assign(1, {item, 1});
+  prepare(single_);
+  add(single_, scale, rows, weights);
+}
+
 namespace {
 
 // What dense features and kernels share: a row of the matrix is what an item adds to a weight.
 template <class T>
 class DenseRows : public Features {
  public:
-  DenseRows(View<T> rows, bool is_kernel)
-      : Features(rows.rows(), rows.cols(), is_kernel),
-        data_(rows.data()),
-        stride_(rows.outerStride()) {}
+  DenseRows(View<T> rows, Kind kind)
+      : Features(rows.rows(), rows.cols(), kind), data_(rows.data()), stride_(rows.outerStride()) {}
 
  protected:
   const T* row(Index item) const { return data_ + item * stride_; }
@@ -43,6 +47,12 @@ class DenseRows : public Features {
       loops::add_scaled(scale * value, x.dense.data(), weights.row(k).data(), weights.cols());
   }
 
+  template <class Out>
+  void sum_with_bias(Entries items, Out* out) const {
+    loops::combine(data_, stride_, items, 0, out, dimension);
+    out[dimension] = static_cast<Out>(total_value(items));
+  }
+
  private:
   const T* data_;
   Index stride_;
@@ -51,12 +61,23 @@ class DenseRows : public Features {
 template <class T>
 class DenseFeatures final : public DenseRows<T> {
  public:
-  explicit DenseFeatures(View<T> rows) : DenseRows<T>(rows, false) {}
+  explicit DenseFeatures(View<T> rows) : DenseRows<T>(rows, Features::Kind::dense) {}
 
   void prepare(Combination& x) const override {
     this->sum_rows(x, 0);
     x.dense[this->dimension] = total_value(x.items);
   }
+
+  double dot_item(Index item, const Matrix& weights, Entries rows) const override {
+    return loops::dot_item(this->row(item), this->dimension, weights, rows);
+  }
+
+  void add_item(Index item, double scale, Entries rows, Matrix& weights) const override {
+    loops::add_item(scale, this->row(item), this->dimension, rows, weights);
+  }
+
+  void sum(Entries items, float* out) const override { this->sum_with_bias(items, out); }
+  void sum(Entries items, double* out) const override { this->sum_with_bias(items, out); }
 
   void prefetch(Index item) const override {
     loops::prefetch(this->row(item), this->dimension * Index{sizeof(T)});
@@ -86,7 +107,7 @@ class DenseFeatures final : public DenseRows<T> {
 template <class T>
 class KernelFeatures final : public DenseRows<T> {
  public:
-  explicit KernelFeatures(View<T> kernel) : DenseRows<T>(kernel, true) {}
+  explicit KernelFeatures(View<T> kernel) : DenseRows<T>(kernel, Features::Kind::kernel) {}
 
   double product(const Combination& x, const Combination& y) const override {
     double total = 0;
@@ -103,6 +124,12 @@ class KernelFeatures final : public DenseRows<T> {
     }
   }
 
+  double dot_item(Index item, const Matrix& weights, Entries rows) const override {
+    double total = 0;
+    for (auto [k, value] : rows) total += value * weights(k, item);
+    return total;
+  }
+
   void add(Combination& x, double scale, Entries rows, Matrix& weights) const override {
     this->sum_rows(x, total_value(x.items));
     this->add_sum(x, scale, rows, weights);
@@ -113,7 +140,7 @@ template <class T, class I>
 class SparseFeatures final : public Features {
  public:
   SparseFeatures(const T* values, const I* columns, std::span<const I> starts, Index dimension)
-      : Features(std::ssize(starts) - 1, dimension, false),
+      : Features(std::ssize(starts) - 1, dimension, Kind::sparse),
         values_(values),
         columns_(columns),
         starts_(starts),
@@ -121,32 +148,40 @@ class SparseFeatures final : public Features {
 
   double product(const Combination& x, const Combination& y) const override {
     double total = 0;
-    for_each(x, [&](Index column, double value) { zeros_[column] += value; });
-    for_each(y, [&](Index column, double value) { total += zeros_[column] * value; });
-    for_each(x, [&](Index column, double) { zeros_[column] = 0; });
+    for_each(x.items, [&](Index column, double value) { zeros_[column] += value; });
+    for_each(y.items, [&](Index column, double value) { total += zeros_[column] * value; });
+    for_each(x.items, [&](Index column, double) { zeros_[column] = 0; });
     return total;
   }
 
   void dot(const Combination& x, const Matrix& weights, Entries rows, double* out) const override {
-    for (const Entry& k : rows) {
-      const double* w = weights.row(k.index).data();
-      double total = 0;
-      for_each(x, [&](Index column, double value) { total += w[column] * value; });
-      *out++ = total;
-    }
+    for (const Entry& k : rows) *out++ = dot(x.items, weights.row(k.index).data());
+  }
+
+  double dot_item(Index item, const Matrix& weights, Entries rows) const override {
+    const Entry only{item, 1};
+    double total = 0;
+    for (const Entry& k : rows) total += k.value * dot({&only, 1}, weights.row(k.index).data());
+    return total;
   }
 
   void add(Combination& x, double scale, Entries rows, Matrix& weights) const override {
     for (const Entry& k : rows) {
       double* w = weights.row(k.index).data();
       const double step = scale * k.value;
-      for_each(x, [&](Index column, double value) { w[column] += step * value; });
+      for_each(x.items, [&](Index column, double value) { w[column] += step * value; });
     }
   }
 
  private:
-  void for_each(const Combination& x, auto visit) const {
-    for (auto [item, scale] : x.items) {
+  double dot(Entries items, const double* w) const {
+    double total = 0;
+    for_each(items, [&](Index column, double value) { total += w[column] * value; });
+    return total;
+  }
+
+  void for_each(Entries items, auto visit) const {
+    for (auto [item, scale] : items) {
       for (I at = starts_[item]; at < starts_[item + 1]; ++at)
         visit(columns_[at], scale * values_[at]);
       visit(dimension, scale);

@@ -19,13 +19,18 @@ struct Combination {
 
 class Features {
  public:
-  Features(Index items, Index dimension, bool is_kernel)
-      : items(items), dimension(dimension), is_kernel(is_kernel) {}
+  enum class Kind { dense, sparse, kernel };
+
+  Features(Index items, Index dimension, Kind kind)
+      : items(items),
+        dimension(dimension),
+        is_dense(kind == Kind::dense),
+        is_kernel(kind == Kind::kernel) {}
   virtual ~Features() = default;
 
   const Index items;
   const Index dimension;  // without the bias; for a kernel, the number of items
-  const bool is_kernel;
+  const bool is_dense, is_kernel;
 
   Matrix zero_weights(Index rows) const;
 
@@ -42,6 +47,18 @@ class Features {
 
   // weights.row(index) += scale · value · x, for each of `rows`
   virtual void add(Combination& x, double scale, Entries rows, Matrix& weights) const = 0;
+
+  // The same for a single item, with the products summed: Σ value · φ_item · weights.row(index)
+  virtual double dot_item(Index item, const Matrix& weights, Entries rows) const = 0;
+  // weights.row(index) += scale · value · φ_item
+  virtual void add_item(Index item, double scale, Entries rows, Matrix& weights) const;
+
+  // out = Σ value · φ_index over `items`, the bias included. Only for dense features.
+  virtual void sum(Entries /*items*/, float* /*out*/) const {}
+  virtual void sum(Entries /*items*/, double* /*out*/) const {}
+
+ private:
+  mutable Combination single_;  // scratch space
 };
 
 // T is float or double, and I is a 32-bit or 64-bit integer. The data must outlive the result.

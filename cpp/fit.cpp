@@ -56,13 +56,10 @@ Vector plain_svm_scores(const Problem& problem, Monitor& monitor) {
   QuadraticForm form(plain.features, margin_coefficients(items, svm.smo().multipliers()), monitor);
   form.reset(everything);
   Vector scores(items.count());
-  Combination x;
   for (Index item = 0; item < items.count(); ++item) {
     monitor.tick();
-    x.items.assign(1, {item, 1});
-    plain.features.prepare(x);
-    const Entry own{items.label(item), 0};
-    plain.features.dot(x, form.weights(), {&own, 1}, &scores[item]);
+    const Entry own{items.label(item), 1};
+    scores[item] = plain.features.dot_item(item, form.weights(), {&own, 1});
   }
   return scores;
 }

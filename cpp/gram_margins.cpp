@@ -102,6 +102,9 @@ class GramMargins final : public Margins {
       loops::add_scaled(-change, mean_.data(), scores_.row(k).data(), length);
   }
 
+  // Mixing reads every plane's G, and a sweep reads only their sum.
+  int sweeps_per_mix() const override { return 3; }
+
  private:
   Vector zero_triangle() const { return Vector::Zero(loops::padded(packed(size_))); }
 

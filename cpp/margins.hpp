@@ -39,22 +39,34 @@ class Margins {
   // Records that the bag's row of α grew by `changes`.
   virtual void move(Index bag, Entries changes) = 0;
 
+  // How many sweeps over the bags to make for each call of `squared_norms` and `mix`.
+  virtual int sweeps_per_mix() const { return 1; }
+
   virtual void prefetch(Index /*bag*/) const {}
 };
 
-// Keeps each plane's weights. Time and memory are linear in the number of explicit features.
+// Keeps each plane's weights, and sums a bag's means for each. Time and memory are linear in the
+// number of explicit features.
 std::unique_ptr<Margins> weight_margins(const Features& features, const Bags& bags,
                                         Monitor& monitor);
+
+// The same for dense features, with a bag's means shared among the planes that agree on it. The
+// weights are in single precision where `rounding` allows.
+std::unique_ptr<Margins> dense_margins(const Features& features, const Bags& bags, double rounding,
+                                       Monitor& monitor);
 
 // Keeps each plane's Gram matrix of the L·M bag means, so a step's cost is free of the number of
 // planes. The features must be a kernel.
 std::unique_ptr<Margins> gram_margins(const Features& kernel, const Bags& bags, Monitor& monitor);
 
+// `rounding` is the error that a margin may have, for each unit of length of the weights.
 inline std::unique_ptr<Margins> make_margins(const Features& features, const Bags& bags,
-                                             Monitor& monitor) {
-  const bool gram_is_smaller = bags.count() * bags.domains() < bags.items();
-  return features.is_kernel && gram_is_smaller ? gram_margins(features, bags, monitor)
-                                               : weight_margins(features, bags, monitor);
+                                             Monitor& monitor, double rounding = 0) {
+  if (features.is_kernel && bags.count() * bags.domains() < bags.items())
+    return gram_margins(features, bags, monitor);
+  if (features.is_dense && bags.count() < bags.items())
+    return dense_margins(features, bags, rounding, monitor);
+  return weight_margins(features, bags, monitor);
 }
 
 }  // namespace wsdg

@@ -14,6 +14,13 @@ constexpr double kGapReduction = 0.2;
 constexpr double kNegligible = 1e-2;
 // A solve that lasts this many iterations is ill-conditioned, and α gets momentum.
 constexpr Index kSlowIterations = 10;
+// Until then, an iteration updates d between its sweeps, this many times at most.
+constexpr int kRoundsPerCheck = 10;
+// Most of a sweep's gap is noise in the margins, which the planes' brackets average out. So d moves
+// as long as its own gap is this share of α's.
+constexpr double kShareOfSweepGap = 0.1;
+// α lags behind d by a few sweeps, and at full momentum the two would chase each other.
+constexpr double kInterleavedInertia = 0.5;
 
 // Nesterov's schedule, for the given number of steps since a restart.
 double momentum(Index streak) {
@@ -81,8 +88,12 @@ bool Mixture::solve(double tolerance) {
     if (dual(gaps) < last_dual) rises = 0;
     if (gaps.reward > 0) surplus = std::min(surplus, tolerance / 4 * gaps.smo_scale / gaps.reward);
 
+    if (planes_.size() > 1 && iteration < kSlowIterations) {
+      interleave(tolerance * gaps.smo_scale, surplus);
+      continue;
+    }
     // The step for d takes α to be optimal, so it waits while α is the further from it.
-    if (gaps.planes > gaps.smo) reweigh();
+    if (gaps.planes > gaps.smo) reweigh(1);
     last_dual = dual(gaps);
     if (iteration >= kSlowIterations) smo_.extrapolate(momentum(rises++));
     // A light plane can dominate d's gap, and α must not lag behind d on its account.
@@ -91,23 +102,43 @@ bool Mixture::solve(double tolerance) {
   }
 }
 
+// Sweeps and steps in d take turns, until the two gaps seem to add up to less than `gap`.
+void Mixture::interleave(double gap, double surplus) {
+  for (int round = 0; round < kRoundsPerCheck; ++round) {
+    const double sweep_gap = smo_.advance(surplus);
+    norms_ = smo_.plane_norms();
+    require(std::isfinite(sweep_gap + norms_.sum()), kOverflow);
+    if (sweep_gap + plane_gap() <= gap) return;
+    if (plane_gap() > kShareOfSweepGap * sweep_gap) reweigh(kInterleavedInertia);
+  }
+}
+
+// Each plane's term in (19), less the largest spread, which may dwarf the norms.
+Eigen::ArrayXd Mixture::brackets() const {
+  return norms_.array() + (spreads_.array() - spreads_.maxCoeff());
+}
+
+double Mixture::plane_gap() const {
+  const Eigen::ArrayXd terms = brackets();
+  return weights_.dot((terms.maxCoeff() - terms).matrix());
+}
+
 Mixture::Gaps Mixture::measure() {
   const Smo::Check check = smo_.check();
   norms_ = smo_.plane_norms();
-  const double widest = spreads_.maxCoeff();  // taken out first, since it may dwarf the norms
-  const Eigen::ArrayXd brackets = norms_.array() + (spreads_.array() - widest);
-  status_.ceiling = brackets.maxCoeff() + widest;
-  status_.objective = check.reward - weights_.dot(norms_ + spreads_) + check.gap;
+  const Eigen::ArrayXd terms = brackets();
+  status_.ceiling = terms.maxCoeff() + spreads_.maxCoeff();
+  status_.dual = check.reward - weights_.dot(norms_ + spreads_);
+  status_.objective = status_.dual + check.gap;
   // C2 h'Ph must not put the tolerance out of reach by cancelling the other terms, nor leave the
   // classifier unsolved by dwarfing them.
   const double costs = check.loss + weights_.dot(norms_);
   status_.scale = std::max(std::abs(status_.objective), costs / 100);
-  const Gaps gaps{
-      .smo = std::max(check.gap, 0.0),
-      .smo_scale = std::min(costs, status_.scale),
-      .planes = weights_.dot((brackets.maxCoeff() - brackets).matrix()),
-      .imbalance = weights_.dot((brackets - weights_.dot(brackets.matrix())).abs().matrix()),
-      .reward = check.reward};
+  const Gaps gaps{.smo = std::max(check.gap, 0.0),
+                  .smo_scale = std::min(costs, status_.scale),
+                  .planes = plane_gap(),
+                  .imbalance = weights_.dot((terms - weights_.dot(terms.matrix())).abs().matrix()),
+                  .reward = check.reward};
   status_.gap = gaps.smo + gaps.planes;
   require(std::isfinite(status_.objective + status_.gap + costs), kOverflow);
   status_.relative_gap = share(gaps.smo, gaps.smo_scale) + share(gaps.planes, status_.scale);
@@ -118,7 +149,7 @@ Mixture::Gaps Mixture::measure() {
 
 // Equation (23) creeps when planes are alike, and overshoots when α is far from solved. So its step
 // in log d grows and gains momentum while it keeps one direction, and shrinks at every turn.
-void Mixture::reweigh() {
+void Mixture::reweigh(double inertia) {
   const Eigen::ArrayXd before = weights_;
   const Vector target = best_plane_weights(before * (2 * norms_.array()).sqrt(), spreads_);
   const Eigen::ArrayXd step = (target.array().max(1e-100) / before).log();
@@ -126,7 +157,8 @@ void Mixture::reweigh() {
   streak_ = turned ? 0 : streak_ + 1;
   if (turned) top_pace_ = std::max(0.8 * top_pace_, 0.02);
   pace_ = std::clamp(pace_ * (turned ? 0.5 : 1.2), 0.01, top_pace_);
-  weights_ = before * (pace_ * step + momentum(streak_) * velocity_.array()).max(-2).min(2).exp();
+  const Eigen::ArrayXd carried = inertia * momentum(streak_) * velocity_.array();
+  weights_ = before * (pace_ * step + carried).max(-2).min(2).exp();
   weights_ /= weights_.sum();
   velocity_ = (weights_.array() / before).log();
 

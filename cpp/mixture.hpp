@@ -15,6 +15,7 @@ class Mixture {
   // The state at the last iteration of `solve`.
   struct Status {
     double objective = 0;  // primal
+    double dual = 0;       // at the current α and d
     double gap = 0;        // to the dual over these planes
     double scale = 0;      // what the tolerance is a share of: |objective|, as a rule
     double relative_gap = 0;
@@ -45,7 +46,10 @@ class Mixture {
 
   void record_plane(const Vector& selection);
   Gaps measure();
-  void reweigh();
+  Eigen::ArrayXd brackets() const;
+  double plane_gap() const;
+  void interleave(double gap, double surplus);
+  void reweigh(double inertia);
 
   const Problem& problem_;
   Monitor& monitor_;

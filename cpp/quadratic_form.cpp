@@ -45,15 +45,13 @@ QuadraticForm::QuadraticForm(const Features& features, ItemCoefficients coeffici
     : features_(features),
       coefficients_(std::move(coefficients)),
       monitor_(monitor),
-      scores_(coefficients_.columns),
       zeros_(Vector::Zero(coefficients_.columns)) {}
 
-Combination& QuadraticForm::load(Index item, size_t slot) {
+void QuadraticForm::load(Index item, size_t slot) {
   monitor_.tick();
   if (slot >= loaded_.size()) loaded_.resize(slot + 1);
   loaded_[slot].items.assign(1, {item, 1});
   features_.prepare(loaded_[slot]);
-  return loaded_[slot];
 }
 
 void QuadraticForm::reset(const Vector& selection) {
@@ -63,16 +61,14 @@ void QuadraticForm::reset(const Vector& selection) {
 
 void QuadraticForm::shift(Index item, double change) {
   const Entries row = coefficients_.rows[item];
-  if (change != 0 && !row.empty()) features_.add(load(item), change, row, weights_);
+  if (change == 0 || row.empty()) return;
+  monitor_.tick();
+  features_.add_item(item, change, row, weights_);
 }
 
 double QuadraticForm::pull(Index item) {
-  const Entries row = coefficients_.rows[item];
-  if (row.empty()) return 0;
-  features_.dot(load(item), weights_, row, scores_.data());
-  double total = 0;
-  for (Index j = 0; j < std::ssize(row); ++j) total += row[j].value * scores_[j];
-  return total;
+  monitor_.tick();
+  return features_.dot_item(item, weights_, coefficients_.rows[item]);
 }
 
 double QuadraticForm::value(const Vector& selection) {

@@ -43,14 +43,14 @@ class QuadraticForm {
   const Matrix& weights() const { return weights_; }
 
  private:
-  Combination& load(Index item, size_t slot = 0);
+  void load(Index item, size_t slot);
 
   const Features& features_;
   ItemCoefficients coefficients_;
   Monitor& monitor_;
   Matrix weights_;
   std::vector<Combination> loaded_;
-  Vector scores_, zeros_;
+  Vector zeros_;
 };
 
 }  // namespace wsdg

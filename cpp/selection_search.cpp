@@ -61,14 +61,22 @@ SelectionSearch::SelectionSearch(const Problem& problem, const Choices& choices,
   }
 }
 
-double SelectionSearch::climb(Vector& selection) {
+double SelectionSearch::climb(Vector& selection, double ceiling, double least_gain) {
   for (QuadraticForm& term : terms_) term.reset(selection);
   // Bags are taken in a circle, until a whole turn passes with no change.
   const Index count = bags_.count();
+  double before = -HUGE_VAL;
   for (Index step = 0, quiet = 0; quiet < count && step < kMaxSweeps * count; ++step) {
     bags_.prefetch((step + 1) % count, features_);
     quiet = improve_bag(step % count, selection) ? 0 : quiet + 1;
+    if (least_gain == 0 || step % count < count - 1) continue;
+    const double now = value(selection);
+    if (now - std::exchange(before, now) < least_gain * (now - ceiling)) return now;
   }
+  return value(selection);
+}
+
+double SelectionSearch::value(const Vector& selection) {
   double total = 0;
   for (QuadraticForm& term : terms_) total += term.value(selection);
   return total;

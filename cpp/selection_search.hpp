@@ -20,10 +20,12 @@ class SelectionSearch {
   SelectionSearch(const Problem& problem, const Choices& choices, const SparseRows& alpha,
                   const SparseRows& privileged_alpha, Monitor& monitor);
 
-  // Moves an allowed selection to a local maximum, and returns the value there.
-  double climb(Vector& selection);
+  // Moves an allowed selection to a local maximum, and returns the value there. It stops short once
+  // a sweep over the bags gains less than `least_gain` times the value's excess over `ceiling`.
+  double climb(Vector& selection, double ceiling = 0, double least_gain = 0);
 
  private:
+  double value(const Vector& selection);
   double pull(Index item);
   bool improve_bag(Index bag, Vector& selection);
   bool improve_group(std::span<const Index> items, Matrix& couplings, Vector& selection);

@@ -18,9 +18,19 @@ constexpr size_t kLeastStepsPerCheck = 10000;
 // Any step length below 2 raises the dual. Long steps cross its narrow valleys sooner, and a few
 // short ones at the end calm the margins, whose noise is most of the gap.
 constexpr double kLongStep = 1.6, kShortStep = 0.5;
+constexpr double kInterleavedStep = 1.2;
 constexpr int kExactSweeps = 2, kCalmingSweeps = 2;
 
 bool is_zero(const Entry& entry) { return entry.value == 0; }
+
+// Rounding may move a margin by a tenth of the tolerance. Since w = 0 costs at most C1 for each
+// bag, ‖w‖² is at most about twice their sum.
+double allowed_rounding(const Problem& problem) {
+  double total = 0;
+  for (Index bag = 0; bag < problem.bags.count(); ++bag) total += problem.bags.weight(bag);
+  const double length = std::sqrt(std::max(2 * problem.settings.loss_weight * total, 1.0));
+  return std::min(problem.settings.tolerance, 1e-2) / (10 * length);
+}
 
 }  // namespace
 
@@ -28,7 +38,7 @@ Smo::Smo(const Problem& problem, const Vector& selection, Monitor& monitor)
     : problem_(problem),
       monitor_(monitor),
       required_(problem.bags.count()),
-      margins_(make_margins(problem.features, problem.bags, monitor)) {
+      margins_(make_margins(problem.features, problem.bags, monitor, allowed_rounding(problem))) {
   const Bags& bags = problem.bags;
   for (Index bag = 0; bag < bags.count(); ++bag)
     required_[bag] = bags.required_margin(bag, selection);
@@ -195,8 +205,9 @@ void Smo::extrapolate(double momentum) {
   }
 }
 
-// One step for each active working set, in random order. Those that had settled drop out.
-double Smo::sweep(double length) {
+// One step for each active working set, in random order. If `shrinking`, those that had settled
+// drop out.
+double Smo::sweep(double length, bool shrinking) {
   shuffle(active_, random_);
   double total = 0;
   size_t kept = 0;
@@ -211,7 +222,7 @@ double Smo::sweep(double length) {
     const auto [block, bag] = active_[at];
     const double gap = step(*block, bag, length);
     total += gap;
-    if (gap > 0) active_[kept++] = active_[at];
+    if (gap > 0 || !shrinking) active_[kept++] = active_[at];
   }
   active_.resize(kept);
   return total;
@@ -231,6 +242,16 @@ void Smo::first_sweep() {
     std::erase_if(alpha, is_zero);
     alpha.shrink_to_fit();
   }
+}
+
+// d is about to move again, so a working set that has settled stays.
+double Smo::advance(double surplus) {
+  surplus_ = surplus;
+  if (std::exchange(cold_, false)) first_sweep();
+  double gap = 0;
+  for (int done = 0; done < margins_->sweeps_per_mix(); ++done)
+    gap = sweep(kInterleavedStep, /*shrinking=*/false);
+  return gap;
 }
 
 void Smo::improve(double gap, double surplus) {

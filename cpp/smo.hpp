@@ -40,6 +40,9 @@ class Smo {
   // It aims for margins of (1 + surplus)ζ, which adds at most surplus · ζ'α to the true gap.
   void improve(double gap, double surplus);
 
+  // The same, for only as long as an update of d takes. Returns the gap that its last sweep met.
+  double advance(double surplus);
+
   // ½α'Qα + r'Q̃r/(2γ) under each plane alone.
   Vector plane_norms();
 
@@ -63,7 +66,7 @@ class Smo {
   double step(Block& block, Index bag, double length);
   void assign(Block& block, Index bag, std::span<const double> values);
   void first_sweep();
-  double sweep(double length);
+  double sweep(double length, bool shrinking = true);
 
   const Problem& problem_;
   Monitor& monitor_;

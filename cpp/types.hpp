@@ -25,6 +25,8 @@ using IndexVector = Eigen::Matrix<Index, Eigen::Dynamic, 1>;
 struct Entry {
   Index index;
   double value;
+
+  bool operator==(const Entry&) const = default;
 };
 using Entries = std::span<const Entry>;
 using SparseRows = std::vector<std::vector<Entry>>;

@@ -16,9 +16,10 @@ TOL = 1e-3
 MAX_ITER = 2000
 """An iteration checks every bag, updates the plane weights and takes up to ten sweeps of SMO."""
 MAX_PLANES = 50
-"""The objective usually stops falling after 10 to 30 planes, which ends the search sooner."""
+"""The objective usually stops falling after 10 to 45 planes, which ends the search sooner."""
 
-# Up to this many rows, a search over planes is faster on the Gram matrix whatever the features.
+# Up to this many rows, a search over planes is faster on the Gram matrix if the features are
+# sparse, or outnumber the bag means.
 _SMALL_GRAM_ROWS = 3000
 _GRAM_BLOCK_CELLS = 2**19
 
@@ -111,13 +112,14 @@ def solve_margin(
     shares[bags] = np.broadcast_to(eta, n_classes)[labels]
     quotas = np.maximum(1, np.rint(np.clip(shares, 0, 1) * sizes)).astype(np.intp)
     searching = selection is None and max_planes > 1 and bool((quotas < sizes).any())
+    n_means = len(sizes) * np.shape(domain_weights)[1] if searching else None
 
-    space, uses_gram = _feature_space(features, is_gram, searching, gram)
+    space, uses_gram = _feature_space(features, is_gram, n_means, gram)
     text = privileged or Privileged(None)
     problem = _core.Problem(
         space,
         grouping,
-        _feature_space(text.features, text.is_gram, searching)[0] if privileged else None,
+        _feature_space(text.features, text.is_gram, n_means)[0] if privileged else None,
         C1=C1,
         C2=C2,
         C3=text.C3,
@@ -133,15 +135,15 @@ def solve_margin(
         fixed = np.where(np.isnan(pins), np.asarray(selection, float), pins)
         result = _core.fit_fixed(problem, fixed, progress)
 
-    coef = result.weights[:, :-1]
+    coef, intercept = np.hsplit(result.weights, [-1])
     if uses_gram and not is_gram:
         coef = _expand(coef, features)
-    intercept = result.weights[:, -1].reshape(n_classes, -1).copy()
+    intercept = intercept.reshape(n_classes, -1).copy()
     return MarginSolution(
-        selection=result.selection.copy(),
+        selection=result.selection,
         coef=np.array(coef, order="C").reshape(*intercept.shape, -1),
         intercept=intercept,
-        start_scores=result.start_scores.copy() if result.start_scores.size else None,
+        start_scores=result.start_scores if result.start_scores.size else None,
         objective=result.objective,
         duality_gap=result.duality_gap,
         n_iter=result.n_iter,
@@ -150,10 +152,14 @@ def solve_margin(
     )
 
 
-def gram_if_faster(features: Any, searching: bool = False) -> Any:
-    """``features @ features.T`` if the solver is faster on it than on the features, or None."""
-    n = features.shape[0]
-    if n * n > features.size and not (searching and n <= _SMALL_GRAM_ROWS):
+def gram_if_faster(features: Any, n_means: int | None = None) -> Any:
+    """``features @ features.T`` if the solver is faster on it than on the features, or None.
+
+    `n_means` is the number of bags times the number of domains, if planes are to be searched for.
+    """
+    n, width = features.shape
+    suits_search = n_means is not None and (sparse.issparse(features) or n_means <= width)
+    if n * n > features.size and not (suits_search and n <= _SMALL_GRAM_ROWS):
         return None
     return sum(
         safe_sparse_dot(block, block.T, dense_output=True) for block in _column_blocks(features)
@@ -161,14 +167,14 @@ def gram_if_faster(features: Any, searching: bool = False) -> Any:
 
 
 def _feature_space(
-    features: Any, is_gram: bool, searching: bool, gram: NDArray[np.floating] | None = None
+    features: Any, is_gram: bool, n_means: int | None, gram: NDArray[np.floating] | None = None
 ) -> tuple[_core.Features, bool]:
     """Hand the core the features or their Gram matrix, whichever is faster, and say which."""
     if is_gram:
         return _wrap(features, True), True
     space = _wrap(features, False)  # checks a sparse matrix's indices before SciPy follows them
     if gram is None:
-        gram = gram_if_faster(features, searching)
+        gram = gram_if_faster(features, n_means)
     return (space, False) if gram is None else (_wrap(gram, True), True)
 
 
