@@ -26,11 +26,13 @@ class Workload {
   std::unique_ptr<Bags> bags_;
 };
 
-// The paper's size on the kernel path, and a larger problem on the linear path.
+// The paper's size on the kernel path, and larger problems on the linear path.
 inline constexpr auto shapes = [](auto* benchmark) {
   benchmark->ArgNames({"items", "features", "classes", "bag", "domains", "kernel"})
       ->Args({600, 4096, 30, 5, 2, true})
       ->Args({5000, 128, 10, 5, 2, false})
+      ->Args({5000, 384, 10, 5, 2, false})
+      ->Args({20000, 384, 10, 5, 2, false})
       ->Unit(benchmark::kMillisecond);
 };
 

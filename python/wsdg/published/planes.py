@@ -124,9 +124,8 @@ def _privileged(training: Training, settings: Settings) -> Privileged:
 def _estimate_eta(training: Training, settings: Settings, rng: np.random.Generator) -> np.ndarray:
     judged = fit_held_out(training, Settings(**settings.given("kernel", "gamma")), rng)
     labels = training.labels
-    return np.bincount(labels, judged.posterior[np.arange(len(labels)), labels]) / np.bincount(
-        labels
-    )
+    right = judged.posterior[np.arange(len(labels)), labels]
+    return np.bincount(labels, right) / np.bincount(labels)
 
 
 def _posterior(decision: DecisionFunction, training: Training, selection: np.ndarray) -> np.ndarray:
