@@ -29,4 +29,4 @@ def digest_of(path: Path | Member) -> str:
     if not path.is_file():  # Opening a pipe would wait for ever.
         raise FileNotFoundError(errno.ENOENT, "no such file", str(path))
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]

@@ -51,7 +51,7 @@ class Sizes:
     @classmethod
     def of(cls, config: dict[str, Any], tower: str = "vision_config") -> Sizes:
         is_dino = config["model_type"] == "dinov2"
-        given = {"hidden_act": "gelu" if is_dino else "gelu_pytorch_tanh"}
+        given: dict[str, Any] = {"hidden_act": "gelu" if is_dino else "gelu_pytorch_tanh"}
         given |= config if is_dino else config.get(tower) or {}
         return cls(**{key: given[key] for key in cls.__dataclass_fields__ if key in given})
 

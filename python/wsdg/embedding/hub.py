@@ -86,10 +86,9 @@ def _download(hub: Any, name: str, **which: Any) -> Path:
 @contextmanager
 def _client(name: str) -> Iterator[Any]:
     """Yield the hub's client with its telemetry off, and explain its errors."""
-    hub, constants, errors = (
-        import_extra(f"huggingface_hub{module}", "vision")
-        for module in ("", ".constants", ".errors")
-    )
+    hub = import_extra("huggingface_hub", "vision")
+    from huggingface_hub import constants, errors
+
     was_off, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
     try:
         yield hub

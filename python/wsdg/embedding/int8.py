@@ -72,6 +72,6 @@ def product(x: Quantized, weight: np.ndarray) -> Any:
 @cache
 def _hadamard() -> np.ndarray:
     """The rows have fixed random signs, or a block's mean would pile up in one channel."""
-    matrix = reduce(np.kron, [np.float32([[1, 1], [1, -1]])] * (BLOCK.bit_length() - 1))
+    matrix = reduce(np.kron, [np.array([[1, 1], [1, -1]])] * (BLOCK.bit_length() - 1))
     signs = 1 - 2 * (0x9E3779B9 >> np.arange(BLOCK) & 1)
     return (signs[:, None] * matrix).astype(np.float32)

@@ -42,7 +42,9 @@ class Preprocessing:
         defaults = _DEFAULTS.get(str(config.get("image_processor_type")).removesuffix("Fast"))
         if defaults is None:
             return None
-        given = _USUAL | defaults | {k: v for k, v in config.items() if v is not None}
+        given: dict[str, Any] = (
+            _USUAL | defaults | {k: v for k, v in config.items() if v is not None}
+        )
         if not all(given[step] for step in _USUAL) or given.get("do_pad"):
             return None
         match given.get("do_center_crop", False), given.get("size"), given.get("crop_size"):
@@ -54,7 +56,7 @@ class Preprocessing:
             case _:
                 return None
         mean, deviation = (np.broadcast_to(given[key], 3) for key in ("image_mean", "image_std"))
-        gain, offset = np.float32([given["rescale_factor"] / deviation, -mean / deviation])
+        gain, offset = np.array([given["rescale_factor"] / deviation, -mean / deviation], "f4")
         return cls((width, height), edge, given["resample"], gain, offset)
 
     @property
