@@ -94,8 +94,11 @@ def fit(
     metadata |= column_names(origin, label=label, id=reading.get("id"))
     likeness = compare(items, reading.get("cache"))
     metadata |= {"signatures": likeness.signatures, "merged": merged}
+    options = (reading | {"text": text}).items()
     metadata["reading"] = {
-        k: v for k, v in (reading | {"text": text}).items() if v and k in READ_AGAIN
+        name: os.fspath(value) if isinstance(value, os.PathLike) else value
+        for name, value in options
+        if value and name in READ_AGAIN
     }
     review = Review(items, merged=merged)
     pin_all(review, reviews, out and out / LABELS)
