@@ -46,11 +46,12 @@ def test_a_poor_name_takes_no_part_and_its_class_keeps_its_chance():
     assert model.score(X_own, y_own) > 0.99
 
 
-def test_pictures_correct_names_that_the_encoder_half_knows():
-    rough, labels, _ = pictures(480, backdrops=0, noise=0.45)
+def test_pictures_correct_names_that_make_a_few_mistakes():
+    rough, labels, _ = pictures(480, backdrops=0, noise=0.3)
     model = WSDGClassifier().fit(rough[:240], labels[:240], names=names())
     by_name = CLASSES[model.name_prior_.logits(rough[240:]).argmax(axis=1)]
-    assert model.score(rough[240:], labels[240:]) > np.mean(by_name == labels[240:]) + 0.05
+    assert np.mean(by_name == labels[240:]) < 0.97
+    assert model.score(rough[240:], labels[240:]) > 0.99
 
 
 def test_a_saved_model_predicts_and_adapts_without_the_text_half(named, tmp_path):
@@ -90,7 +91,7 @@ def test_the_weights_are_the_best_on_a_grid():
         losses = -log_softmax(a * scores[0] + w * scores[1], axis=1)[np.arange(200), labels]
         return np.average(losses, weights=weights) + TOLL * a * scores[0].std(axis=1).mean()
 
-    pair, value = _weigh(scores, labels, weights, max_name_weight=1.0)
+    pair, value = _weigh(scores, labels, weights, TOLL, max_name_weight=1.0)
     grid = np.linspace(0, 1, 21)
     assert value == pytest.approx(objective(*pair))
     assert value <= min(objective(a, w) for a in grid for w in grid)

@@ -6,6 +6,8 @@ it needs to correct the names, and no more.
 
     min over 0 ≤ a, w ≤ 1:  mean log loss of the trusted labels + TOLL · a · (spread of its logits)
 
+The toll is lowered where it would cost accuracy on those rows.
+
 A name that does far worse than the classifier on its own pictures takes no part. The other names
 then only share out the probability that the classifier gives to their classes.
 """
@@ -26,6 +28,8 @@ from wsdg.features.training import Training
 SAMPLE_ROWS, SAMPLE_ROWS_PER_CLASS = 4000, 30
 TOLL = 0.03  # log loss for each unit of the standard deviation of a row's logits
 MAX_EXCESS_LOSS = 1.5  # a name's log loss on its own pictures, less the classifier's
+MAX_COST = 0.005  # in held-out accuracy, past which the toll is lowered
+SURELY_JUNK = 0.01  # a row's chance of being in any class
 MIN_GAIN = 3.0  # in log-likelihood, below which the names are not used
 
 
@@ -67,6 +71,9 @@ def fit_name_prior(
     sample = sample_rows(np.arange(len(training.index)), count, np.random.default_rng(0))
     rows = Rows(training.X, training.index[sample], decision.scaler)
     X, labels, posterior = rows.raw(), training.labels[sample], posterior[sample, :n_classes]
+    # The names helped to find the junk, so the rows that it leaves would flatter them. Only rows
+    # that are surely junk are discounted.
+    posterior = posterior / (posterior.sum(axis=1, keepdims=True) + SURELY_JUNK)
     weights = training.weights[sample] * posterior[np.arange(len(sample)), labels]
     points, logits = rows[:], decision.logits(X)[:, :n_classes]
     by_name = unused.logits(X)
@@ -79,28 +86,36 @@ def fit_name_prior(
     named = used[labels]
     scores = np.array([centred(part[np.ix_(named, used)]) for part in (held_out, by_name)])
     problem = scores, (np.cumsum(used) - 1)[labels[named]], weights[named]
-    (classifier_weight, name_weight), loss = _weigh(*problem, max_name_weight=1.0)
-    gain = _weigh(*problem, max_name_weight=0.0)[1] - loss
+    least = _accuracy([1, 0], *problem) - MAX_COST - 1 / named.sum()
+    for toll in TOLL * np.array([1, 1 / 3, 1 / 9, 0]):
+        pair, loss = _weigh(*problem, toll, max_name_weight=1.0)
+        if _accuracy(pair, *problem) >= least:
+            break
+    gain = _weigh(*problem, toll, max_name_weight=0.0)[1] - loss
     if gain * weights[named].sum() / training.weights.mean() < MIN_GAIN:
         return unused
     trust = float(used.mean())  # where many names fail, the rest have passed partly by luck
-    return unused._replace(
-        used=used,
-        classifier_weight=1 - trust * (1 - classifier_weight),
-        name_weight=trust * name_weight,
-    )
+    return NamePrior(vectors, names.span[0], used, 1 - trust * (1 - pair[0]), trust * pair[1])
 
 
 def _losses(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return -log_softmax(logits, axis=1)[np.arange(len(labels)), labels]
 
 
+def _accuracy(
+    pair: list[float], scores: np.ndarray, labels: np.ndarray, weights: np.ndarray
+) -> float:
+    return float(
+        np.average(np.tensordot(pair, scores, 1).argmax(axis=1) == labels, weights=weights)
+    )
+
+
 def _weigh(
-    scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, max_name_weight: float
+    scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, toll: float, max_name_weight: float
 ) -> tuple[list[float], float]:
     """The best (a, w) for the (2, rows, classes) scores, and the objective there."""
     shares, own = weights / weights.sum(), (np.arange(len(labels)), labels)
-    tolls = np.array([TOLL * scores[0].std(axis=1).mean(), 0])
+    tolls = np.array([toll * scores[0].std(axis=1).mean(), 0])
 
     def objective(pair: np.ndarray) -> tuple[float, np.ndarray]:
         log_chances = log_softmax(np.tensordot(pair, scores, 1), axis=1)
