@@ -61,6 +61,9 @@ REFUSED = {
     "row 2: 'a' holds '1,234'.*--decimal": "a;label\n1,234;x\n2,500;y\n",
     "row 3: 'views' holds '2.549'.*--decimal": "views;label\n698;x\n2.549;y\n",
     "row 3: 'hits' holds '2.549'": "hits\tlabel\n698\tx\n2.549\ty\n",
+    "row 2: 'a' holds '1.234'": 'a,sizes,label\n1.234,"1,2",x\n2.125,"3,4",y\n',
+    "row 2: 'c' holds '2.549'": "a;b;c;label\n0,5;1.5;2.549;x\n2,5;;698;y\n",
+    "quote in row 4 is not": 'label,text\na,b\nb,c\na,"d\n' + "a,e\nb,f, g\n" * 4 + 'b,12"\n',
     "row 20002: 'late' holds '2.549'": "late;label\n" + "698;x\n" * 20_000 + "2.549;y\n",
     "row 2 has more cells": "a,label\n1,5,x\n2,5,y\n",
     "two columns named 'a'": "a,a,label\n1,2,x\n",
@@ -183,6 +186,12 @@ def test_prose_with_commas_on_each_line_is_one_cell(tmp_path):
     prose = "Well, yes, maybe\nbut then, no, never"
     table = TABLE[["width", "label"]].assign(text=prose)
     assert load_source(save(tmp_path, table.to_csv(index=False))).captions == [prose] * 4
+
+
+def test_a_poem_is_one_cell(tmp_path):
+    poems = ["".join(f"line {word} of {i},\n" for word in "abcdef") + "end, now" for i in (1, 2)]
+    table = pd.DataFrame({"label": ["a", "b"], "text": poems})
+    assert list(load_source(save(tmp_path, table.to_csv(index=False))).cells["text"]) == poems
 
 
 def test_messages_without_a_header_or_with_cells_that_spill(tmp_path):

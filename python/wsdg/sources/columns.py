@@ -37,8 +37,10 @@ _SERIAL_NAME = re.compile(
     r"|.*id"
 )
 _PICTURE_NAME = re.compile(
-    r"(?i)(.*[ _.-])?(image|img|photo|picture|video|file)s?([ _.-]?(id|name|path|url|uri|link))?"
+    r"(?i)(.*[ _.-])?(image|img|photo|picture|thumbnail|video|file)s?"
+    r"([ _.-]?(id|name|path|url|uri|link|src))?"
 )
+_ADDRESS = re.compile(r"\w{1,9}://[^/ ]*(/|$)|data:(image|video)/")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     r"(?i)(\w+, )?(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b|\d{4}[-/.]\d\d?[-/.]\d|\d{4}-[01]\d$|\d\d?:\d\d"
@@ -134,7 +136,7 @@ def examine(column: pd.Series, mark: str) -> tuple[Kind, Numbers | None]:
         numbers = read_numbers(column, mark)
         if not _are_codes(column, numbers):
             return Kind.NUMBER, numbers
-    if mostly("://" in cell[:12] and " " not in cell.split("/")[2] for cell in cells):
+    if mostly(_ADDRESS.match(cell) for cell in cells):
         return Kind.ADDRESS, None
     if mostly(cell.lower().endswith(MEDIA_SUFFIXES) for cell in cells):
         return Kind.PATH, None

@@ -121,31 +121,36 @@ def _stray_quote(file: TextIO, delimiter: str) -> int | None:
             lines.append(line)
             yield line
 
-    number, earlier = 0, [""]
+    number, width = 0, 0
     try:
         for row in csv.reader(
             remembered(), delimiter=delimiter, skipinitialspace=True, strict=True
         ):
             number += 1
-            if len(lines) > 1 and _are_rows(lines, delimiter, earlier):
+            if len(lines) > 1 and _are_rows(lines, delimiter, width):
                 return number
-            earlier = row
+            width = len(row) or width
             lines.clear()
     except csv.Error:
         return number + 1
     return None
 
 
-def _are_rows(lines: list[str], delimiter: str, earlier: list[str]) -> bool:
-    """Whether each line of what quotes made into one row is a whole row, like the one before."""
-    rows = [line.rstrip("\n").split(delimiter) for line in lines if line.strip()]
-    if len(rows) < 2 or len(earlier) < 2 or any(len(row) < len(earlier) for row in rows):
+def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Whether the lines that quotes made into one row are rows of `width` cells themselves."""
+    split = [line.rstrip("\n").split(delimiter) for line in lines if line.strip()]
+    rows = [cells for cells in split if len(cells) >= width > 1]
+    if len(rows) < max(2, 0.8 * len(split)):
         return False
-    if all(len(row) == len(earlier) for row in rows) and (delimiter == "\t" or len(rows) > 4):
+    is_grid = delimiter == "\t" and all(len(cells) == width for cells in split)
+    if is_grid and (len(rows) > 4 or not any(map(is_number, rows[0]))):
         return True
-    # Prose has commas on every line too, but no column of numbers or of one repeated label.
-    ends = ([row[end] for row in rows] for end in (0, -1))
-    return any(all(map(is_number, end)) or (len(set(end)) == 1 and end[0]) for end in ends)
+    # Prose has commas on every line too, but no column of numbers or of a few labels.
+    columns = ([cells[i].strip() for cells in rows] for i in range(-width, width))
+    return any(
+        all(map(is_number, column)) or (all(column) and len(set(column)) <= max(1, len(rows) / 3))
+        for column in columns
+    )
 
 
 def _sample(name: object, file: TextIO) -> str:

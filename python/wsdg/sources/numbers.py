@@ -115,9 +115,9 @@ def is_number(cell: str) -> bool:
 
 
 def shown_mark(rows: Sequence[Sequence[str]], delimiter: str) -> str:
-    """The decimal mark that most of the columns of numbers show in a file's first rows."""
+    """The decimal mark that the columns of numbers agree on in a file's first rows."""
     votes: Counter[str] = Counter()
-    mixes_dotted_and_whole = False
+    has_dots = mixes_dotted_and_whole = False
     for column in zip_longest(*(row[:200] for row in rows[:200]), fillvalue=""):
         cells = [cell.strip() for cell in column if is_number(cell)]
         if 2 * len(cells) <= sum(map(bool, column)):
@@ -126,9 +126,12 @@ def shown_mark(rows: Sequence[Sequence[str]], delimiter: str) -> str:
         votes["."] += any(by_comma != by_comma for _, by_comma, _ in written)
         # One cell such as 1,2 is more likely a list or a slip.
         votes[","] += sum(by_dot != by_dot for by_dot, _, _ in written) >= min(2, len(rows))
+        has_dots |= any("." in cell for cell in cells)
         mixes_dotted_and_whole |= len({"." in cell for cell in cells}) == 2
+    if votes[","] and (votes["."] or (has_dots and delimiter == ",")):
+        return LIKELY_DOT if votes["."] and delimiter == "," else UNKNOWN_MARK
     if votes.total():
-        return "," if votes[","] > votes["."] else "."
+        return "," if votes[","] else "."
     is_open = delimiter == ";" or (delimiter != "," and mixes_dotted_and_whole)
     return UNKNOWN_MARK if is_open else LIKELY_DOT
 
