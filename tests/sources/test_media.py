@@ -152,6 +152,12 @@ def test_heic_is_upright_and_leaves_pillow_as_it_was():
     assert "HEIF" not in Image.OPEN
 
 
+def test_heic_with_a_damaged_item_type_does_not_crash_the_decoder():
+    data = Path(__file__).with_name("quadrants.heic").read_bytes()
+    with pytest.raises(ValueError, match="HEIC picture that is damaged"):
+        as_picture(data.replace(b"Exif", b"\xffxif", 1))
+
+
 def test_a_pillow_image_is_not_changed(tmp_path):
     quadrants(1600, 800).save(tmp_path / "a.jpg", comment="mine")
     with Image.open(tmp_path / "a.jpg") as picture:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from wsdg.sources.colours import in_rgb, in_srgb, with_low_bytes
+from wsdg.sources.heif import is_heif, open_heif
 from wsdg.sources.jpeg import load_jpeg
 from wsdg.sources.members import File, Member, size_of
 from wsdg.sources.videos import VIDEO_SUFFIXES, video_frames
@@ -28,7 +29,6 @@ PICTURE_SUFFIXES = (
 MEDIA_SUFFIXES = PICTURE_SUFFIXES + VIDEO_SUFFIXES
 # Content decides the format, so those that run other programs, like EPS, must stay off this list.
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "PPM")
-_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _ORIENTATION_TAG = 0x0112
 _WARNING_FILTERS = threading.Lock()
 
@@ -126,15 +126,10 @@ def _open(file: IO[bytes]) -> Image:
         with _quietly():
             return Image.open(file, formats=[name for name in _FORMATS if name in Image.OPEN])
     except UnidentifiedImageError:
-        if start[4:8] != b"ftyp" or start[8:12] not in _HEIF_BRANDS:
+        if not is_heif(start):
             raise ValueError(_what_it_is(start)) from None
-    from pi_heif import HeifImageFile  # Registering it would change Pillow for the whole process.
-
     file.seek(0)
-    try:
-        return HeifImageFile(file)
-    except SyntaxError as error:
-        raise ValueError("a HEIC picture that is damaged or cut short") from error
+    return open_heif(file.read())
 
 
 def _what_it_is(start: bytes) -> str:
