@@ -47,12 +47,13 @@ Candidate most_violated(const Problem& problem, const Choices& choices, const Mi
 }
 
 // `duals` holds the dual with one plane, with two, and so on. After a loose solve it is far nearer
-// the optimum than the primal is, but it is no proof. A plane is worth about the square of its
-// violation, so a large violation says that a flat stretch was noise.
+// the optimum than the primal is, but may fall short, so the highest of the recent ones counts. A
+// plane is worth about the square of its violation: a large one says that a flat stretch was noise.
 bool has_stalled(const std::vector<double>& duals, double violation, double scale,
                  double tolerance) {
-  return std::ssize(duals) > kStallPlanes &&
-         duals.end()[-1 - kStallPlanes] - duals.back() <= kStallTolerances * tolerance * scale &&
+  if (std::ssize(duals) <= kStallPlanes) return false;
+  const double fall = *std::max_element(duals.end() - 1 - kStallPlanes, duals.end()) - duals.back();
+  return fall <= kStallTolerances * tolerance * scale &&
          violation <= 2 * std::sqrt(tolerance) * scale;
 }
 

@@ -2,7 +2,7 @@
 //
 //   min over d on the simplex, max over α:  ζ'α − Σ d_t ( ½α'Q^{h_t}α + C2 h_t'Ph_t )
 //
-// It alternates SMO on α with the closed form for d, and stops on the duality gap.
+// It alternates sweeps of SMO on α with the closed form for d, and stops on the duality gap.
 #pragma once
 
 #include "quadratic_form.hpp"

@@ -150,6 +150,16 @@ def core_features(X, form):
     return _core.dense_features(X @ X.T if form == "kernel" else X, form == "kernel")
 
 
+def wide_case(n_bags, width):
+    """Bags of five in three classes and two domains, with rows of unit length."""
+    rng = np.random.default_rng(0)
+    bags = np.arange(5 * n_bags) // 5
+    X = rng.normal(size=(len(bags), width)) + rng.normal(0, 0.3, (3, width))[bags % 3]
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    B = np.eye(2)[rng.integers(0, 2, len(X))]
+    return Case(X, bags % 3, bags, B, 3, np.ones(len(X)), eta=0.8)
+
+
 def random_case(seed, sizes=None, privileged=False):
     """A small problem. By turns it has bags of one, an empty domain, zero rows or tied rows."""
     rng = np.random.default_rng(seed)

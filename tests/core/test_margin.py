@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from core.oracle import FORMS, Case, random_case
+from core.oracle import FORMS, Case, random_case, wide_case
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
 from wsdg.published import margin
 
 
@@ -95,6 +96,18 @@ def test_more_planes_lower_the_objective_and_the_result_repeats():
     assert (one.n_planes, three.n_planes) == (1, 3)
     assert one.objective > three.objective > many.objective
     assert_array_equal(many.coef, case.solve().coef)
+
+
+def test_more_planes_than_a_bag_has_choices_give_one_answer_in_every_form(monkeypatch):
+    monkeypatch.setattr(margin, "_SMALL_GRAM_ROWS", 0)
+    case = wide_case(60, 40)
+    dense, *others = (case.solve(form) for form in FORMS)
+    assert dense.n_planes > 10
+    for other in others:
+        assert dense.objective == pytest.approx(other.objective, rel=1e-2)
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            assert_array_equal(case.solve().coef, dense.coef)
 
 
 @pytest.mark.parametrize("shape", [(40, 5), (12, 1500)], ids=["tall", "wide"])

@@ -7,7 +7,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from core.oracle import FORMS, Case, random_case
+from core.oracle import FORMS, Case, random_case, wide_case
 from scipy import sparse
 from wsdg import _core
 from wsdg.published.margin import Privileged
@@ -113,9 +113,10 @@ def test_single_steps_refuse_wrong_shapes():
             call()
 
 
-def test_ctrl_c_stops_a_fit_and_other_threads_run_meanwhile():
+@pytest.mark.parametrize("case", [noise(3000, 40), wide_case(600, 40)], ids=["svm", "planes"])
+def test_ctrl_c_stops_a_fit_and_other_threads_run_meanwhile(case):
     # The fit is endless, and the timer can only interrupt it if it has released the GIL.
-    case, timer = noise(3000, 40), threading.Timer(0.2, _thread.interrupt_main)
+    timer = threading.Timer(0.2, _thread.interrupt_main)
     with pytest.raises(KeyboardInterrupt):
         timer.start()
         case.solve(C1=1e6, tol=0, max_iter=10**9)

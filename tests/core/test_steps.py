@@ -5,7 +5,7 @@ import itertools
 import cvxpy as cp
 import numpy as np
 import pytest
-from core.oracle import FORMS, random_case
+from core.oracle import FORMS, random_case, wide_case
 from numpy.testing import assert_allclose
 from wsdg import _core
 
@@ -41,6 +41,31 @@ def test_hessian_matches_explicit_feature_vectors(seed, form):
     for bag, (a, b) in enumerate(curvatures):
         own = np.nonzero(rivals)[0] == bag
         assert_allclose(Q[np.ix_(own, own)], a + b * np.eye(own.sum()), atol=1e-12)
+
+
+@pytest.mark.parametrize("width", [15, 16, 70])
+def test_hessian_of_many_planes_that_agree_on_some_bags(width):
+    case, rng = wide_case(35, width), np.random.default_rng(0)
+    planes, d = [case.random_selection(rng) for _ in range(11)], rng.dirichlet(np.ones(11))
+    alpha, rivals = random_multipliers(case, rng), case.rivals
+    product, _, norms = _core.apply_hessian(case.problem("dense"), planes, d, alpha)
+
+    psis = [case.psi(h, case.X) for h in planes]
+    each = np.array([psi @ (alpha[rivals] @ psi) for psi in psis])
+    assert_allclose(product[rivals], d @ each, atol=1e-11)
+    assert_allclose(norms, each @ alpha[rivals], atol=1e-10)
+
+
+@pytest.mark.parametrize("scale", [1, 1000], ids=["single", "too long for single"])
+def test_the_gap_holds_in_either_precision(scale):
+    case, rng = wide_case(9, 37), np.random.default_rng(0)
+    case.X[0] *= scale
+    case.C2 = 0
+    planes = np.array([case.random_selection(rng) for _ in range(6)])
+    expected, _ = case.minimum(planes)
+    found = _core.solve_planes(case.problem("dense", tol=1e-3), planes)
+    assert found["gap"] <= 1e-3 * found["objective"]
+    assert found["objective"] - found["gap"] - 1e-6 <= expected <= found["objective"] + 1e-6
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -14,7 +14,7 @@ from wsdg import _core
 TOL = 1e-3
 """The duality gap at which a solve stops, as a share of the objective."""
 MAX_ITER = 2000
-"""An iteration checks every bag, updates the plane weights and takes up to ten sweeps of SMO."""
+"""An iteration checks every bag, takes about ten sweeps of SMO and moves the plane weights."""
 MAX_PLANES = 50
 """The objective usually stops falling after 10 to 45 planes, which ends the search sooner."""
 
