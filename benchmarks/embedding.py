@@ -69,8 +69,13 @@ class Command:
 
     def __call__(self, *words: object) -> float:
         command = [self.python, "-m", "wsdg", *map(str, words), "-q", "--cache", self.cache]
-        quietly = {"stdout": subprocess.DEVNULL, "env": self.environment}
-        return seconds(partial(subprocess.run, command, check=True, **quietly))
+
+        def run() -> None:
+            done = subprocess.run(command, capture_output=True, text=True, env=self.environment)
+            if done.returncode:
+                raise SystemExit(done.stderr)
+
+        return seconds(run)
 
     def fit(self, source: Path, *options: str) -> tuple[float, Path]:
         self.cache = tempfile.mkdtemp(dir=self.scratch)
