@@ -62,6 +62,8 @@ if(WSDG_PYTHON)
     cpp/bindings/steps.cpp
   )
   target_link_libraries(_core PRIVATE wsdg_core)
+  # Most of a binding file's build time is pybind11 itself, so they are compiled as one.
+  set_target_properties(_core PROPERTIES UNITY_BUILD ON)
   install(TARGETS _core DESTINATION wsdg)
 else()
   target_sources(wsdg_core PRIVATE cpp/eigen_blas.cpp)
