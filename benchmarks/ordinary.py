@@ -74,7 +74,9 @@ def score_all(run: Callable[[Task], Results], folder: Path, name: str, seed: int
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for task in tasks(folder, name, seed):
-            key = dict(zip(KEYS, (name, seed, task.imbalance, task.copies, task.noise), strict=True))
+            key = dict(
+                zip(KEYS, (name, seed, task.imbalance, task.copies, task.noise), strict=True)
+            )
             rows += [key | {"method": m} | score(task, *found) for m, found in run(task).items()]
     return pd.DataFrame(rows)
 

@@ -1,5 +1,7 @@
 """Check the arguments of a fit once, so that nothing further in needs to."""
 
+import unicodedata
+import warnings
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ _TAGS = list | tuple | set
 
 def check_features(estimator: Any, X: Any, *, reset: bool) -> Any:
     """A dense or CSR matrix of finite numbers, in the user's own memory where it can be."""
+    X = _as_numbers(X)
     if isinstance(X, pd.DataFrame):
         _check_numeric_columns(X)
     if sparse.issparse(X) and X.format in ("csr", "csc"):
@@ -32,7 +35,14 @@ def check_features(estimator: Any, X: Any, *, reset: bool) -> Any:
 
 
 def check_training(
-    X: Any, y: Any, sample_weight: Any, bags: Any, domains: Any, privileged: Any, verified: Any
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    bags: Any,
+    domains: Any,
+    privileged: Any,
+    verified: Any,
+    least_classes: int = 2,
 ) -> tuple[Training, np.ndarray]:
     """The rows of positive weight, and every row's label as it was given."""
     n_rows = X.shape[0]
@@ -40,12 +50,13 @@ def check_training(
     weights = _check_weights(sample_weight, n_rows)
     index = np.flatnonzero(weights)
     labels, classes = pd.factorize(y[index], sort=True)
-    if len(classes) < 2:
+    if len(classes) < least_classes:
         raise ValueError(f"y has only one class, {classes[0]!r}; a classifier needs at least 2.")
     if len(classes) > MAX_CLASSES:
         raise ValueError(
             f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. Is it an id column?"
         )
+    _warn_of_odd_labels(classes.tolist())
     training = Training(
         X,
         index,
@@ -55,9 +66,57 @@ def check_training(
         None if bags is None else _check_bags(bags, y, index, labels),
         None if domains is None else _check_domains(domains, n_rows, index),
         None if privileged is None else _check_privileged(privileged, n_rows, index),
-        None if verified is None else _check_verified(verified, n_rows)[index],
+        None if verified is None else check_verified(verified, n_rows)[index],
     )
     return training, y
+
+
+def _as_numbers(X: Any) -> Any:
+    """An array in place of a tensor, or of a data frame's columns of vectors."""
+    library = type(X).__module__.partition(".")[0]
+    if library == "torch":
+        X = X.detach().cpu()
+        return (X.float() if X.is_floating_point() and X.element_size() < 4 else X).numpy()
+    if library in ("pandas", "polars"):
+        columns = [X] if len(X.shape) == 1 else [X[name] for name in X.columns]
+        if len(X) and any(
+            np.ndim(np.asarray(column[:1])[0]) for column in columns if len(column.shape) == 1
+        ):
+            return np.column_stack([_vectors(column) for column in columns])
+    return X
+
+
+def _vectors(column: Any) -> np.ndarray:
+    values = np.asarray(column)
+    try:
+        values = np.stack(list(values)) if values.dtype == object else values
+        if values.dtype.kind in "biuf" and values.ndim <= 2:
+            return values
+    except ValueError:
+        pass
+    raise ValueError(f"X's column {column.name!r} must hold numbers, or vectors of one length.")
+
+
+def _warn_of_odd_labels(classes: list) -> None:
+    """Labels that are learnt as given, though they were probably not meant as classes."""
+    if all(isinstance(label, str) for label in classes):
+        seen: dict[str, str] = {}
+        for label in classes:
+            plain = " ".join(unicodedata.normalize("NFKC", label).split())
+            if seen.setdefault(plain, label) != label:
+                message = (
+                    f"The labels {seen[plain]!r} and {label!r} look the same, but are two "
+                    "classes here. If they are one, give them one spelling."
+                )
+                warnings.warn(message, stacklevel=5)
+                break
+    numbers = pd.to_numeric(pd.Series(classes), errors="coerce").astype(float)
+    if numbers[numbers < 0].tolist() == [-1] and len(classes) > 2 and numbers.notna().all():
+        message = (
+            "The label -1 is learnt as a class. If it means that a row has no label, leave those "
+            "rows out, or give them a sample_weight of 0 to have labels suggested for them."
+        )
+        warnings.warn(message, stacklevel=5)
 
 
 def _check_numeric_columns(frame: pd.DataFrame) -> None:
@@ -184,7 +243,7 @@ def _holds_tags(rows: Any) -> bool:
     return isinstance(next(iter(first)), str)
 
 
-def _check_verified(verified: Any, n_rows: int) -> np.ndarray:
+def check_verified(verified: Any, n_rows: int) -> np.ndarray:
     column = pd.Series(_column(verified, n_rows, "verified", complete=False), dtype=object)
     known = column.notna().to_numpy()
     bad = known & ~column.isin([True, False]).to_numpy()

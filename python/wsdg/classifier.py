@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from tqdm import tqdm
 
-from wsdg.arguments import _check_verified as check_verified
+from wsdg.arguments import check_verified
 from wsdg.arguments import check_features
 from wsdg.domains.styles import named_domains
 from wsdg.estimator import BaseClassifier

@@ -24,6 +24,8 @@ class Solution:
     converged: bool
     found_signal: bool = True
     used_text: bool = False
+    uncertain: bool = False
+    """Whether the data leaves it open how many of the labels are wrong."""
     domains: np.ndarray = field(default_factory=lambda: np.ones((0, 1)))
     """(rows, domains). The default method leaves this and `typicality` for its estimator."""
     typicality: np.ndarray = field(default_factory=lambda: np.ones(0))

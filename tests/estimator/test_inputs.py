@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+import wsdg
 from crawls import crawl
 from scipy import sparse
 from sklearn.datasets import load_digits
@@ -19,7 +20,7 @@ both = pytest.mark.parametrize("make", [WSDGClassifier, WSDGClassifier.published
 @both
 @pytest.mark.parametrize(
     "names",
-    [["a", "b", "c", "d"], [3, 7, 1000, 1001], [-1.0, 0.0, 2.0, 5.0], ["007", "7", "NA", "None"]],
+    [["a", "b", "c", "d"], [3, 7, 1000, 1001], [-2.0, -1.0, 0.0, 5.0], ["007", "7", "NA", "None"]],
 )
 @pytest.mark.parametrize("wrap", [np.array, list, pd.Categorical, pd.Series])
 def test_any_label_type_gives_the_same_model(make, names, wrap):
@@ -27,6 +28,37 @@ def test_any_label_type_gives_the_same_model(make, names, wrap):
     assert model.classes_.tolist() == names
     expected = make().fit(DATA.X, DATA.given).predict_proba(DATA.X_test)
     np.testing.assert_allclose(model.predict_proba(DATA.X_test), expected)
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["a", "a ", "b", "c"], "'a' and 'a '"),
+        (["caf\u00e9", "cafe\u0301", "b", "c"], "look the same"),
+        ([-1, 0, 1, 2], "label -1"),
+        (["-1", "0", "1", "2"], "label -1"),
+    ],
+)
+def test_labels_that_were_probably_not_meant_are_named(names, message):
+    with pytest.warns(UserWarning, match=message) as said:
+        WSDGClassifier().fit(DATA.X, np.array(names)[DATA.given])
+    assert said[0].filename == __file__
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+@pytest.mark.parametrize("in_frame", [False, True])
+def test_a_column_of_vectors_is_read_as_its_numbers(library, in_frame, tmp_path):
+    frame = pytest.importorskip(library).DataFrame({"v": DATA.X.tolist()})
+    X = frame if in_frame else frame["v"]
+    wsdg.save(WSDGClassifier().fit(X, DATA.given), tmp_path / "model.wsdg")
+    expected = WSDGClassifier().fit(DATA.X, DATA.given).predict(DATA.X)
+    np.testing.assert_array_equal(wsdg.load(tmp_path / "model.wsdg").predict(X), expected)
+
+
+def test_a_bfloat16_tensor_is_read_as_single_precision():
+    tensor = pytest.importorskip("torch").tensor(DATA.X, requires_grad=True).bfloat16()
+    model = WSDGClassifier().fit(tensor, DATA.given)
+    assert model.score(tensor, DATA.truth) > 0.9
 
 
 @both
@@ -77,7 +109,8 @@ def test_rare_large_values_in_every_column_are_not_cut_off(d):
     rng = np.random.default_rng(0)
     X = rng.random((400, d)) < np.r_[0.3, np.full(d - 1, 0.05)]
     X = normalize(X - X.mean(axis=0))
-    assert describe_columns(X, np.arange(400), np.ones(400)).fences is None
+    low, high = describe_columns(X, np.arange(400), np.ones(400)).fences
+    assert ((low <= X) & (high >= X)).mean() > 0.99
 
 
 def test_columns_that_were_quiet_in_training_are_not_blown_up():
@@ -185,6 +218,7 @@ def spoiled(values, row, value):
         ({"X": sparse.csr_array(spoiled(DATA.X, (7, 2), np.inf))}, "infinity in row 7, column 2"),
         ({"X": pd.DataFrame(DATA.X).assign(day=pd.Timestamp("2020"))}, "column 'day'"),
         ({"X": pd.DataFrame(DATA.X).assign(city="x")}, "column 'city'"),
+        ({"X": pd.DataFrame({"v": [[1.0, 2.0]] * 159 + [[1.0]]})}, "'v' .* vectors of one length"),
         ({"X": DATA.X[:0], "y": []}, "0 sample"),
         ({"y": spoiled(DATA.given, 5, None)}, "y is missing .* row 5"),
         ({"y": ["a", "b"] * 79 + [np.nan, "a"]}, "y is missing .* row 158"),

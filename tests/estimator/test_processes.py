@@ -121,7 +121,10 @@ def test_the_published_method_is_an_estimator_of_its_own():
         WSDGClassifier(C2=1.0)
     model = WSDGClassifier.published(C2=0.5).fit(DATA.X, DATA.given)
     assert model.coef_.shape == (4, 2, 24) and not hasattr(model, "found_signal_")
-    assert [name for name, value in model.get_params().items() if value == "auto"] == ["gamma", "verbose"]
+    assert [name for name, value in model.get_params().items() if value == "auto"] == [
+        "gamma",
+        "verbose",
+    ]
 
 
 @posix

@@ -19,11 +19,18 @@ crawls = st.builds(
     wrong=st.sampled_from([0, 0.1, 0.2]),
     seed=st.integers(0, 1000),
 )
-class_names = st.lists(st.text("abXY7=é猫", min_size=1), min_size=4, max_size=4, unique_by=str.lower)
+class_names = st.lists(
+    st.text("abXY7=é猫", min_size=1), min_size=4, max_size=4, unique_by=str.lower
+)
 
 
 @quick
-@given(crawls, class_names, st.sampled_from([WSDGClassifier, WSDGClassifier.published]), st.sampled_from("fd"))
+@given(
+    crawls,
+    class_names,
+    st.sampled_from([WSDGClassifier, WSDGClassifier.published]),
+    st.sampled_from("fd"),
+)
 def test_save_and_load_give_the_same_model(tmp_path_factory, data, names, make, dtype):
     model = make().fit(data.X.astype(dtype), np.array(names, object)[data.given])
     wsdg.save(model, path := tmp_path_factory.mktemp("model") / "model.wsdg")

@@ -30,7 +30,9 @@ def test_a_model_of_format_1_gives_its_predictions_and_verdicts(kind, tmp_path):
         found = wsdg.predict(each, SOURCES[kind][0])
         pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=1e-3)
     issues = pd.read_csv(KEPT / f"v1-{kind}-issues.csv", index_col=0, keep_default_na=False)
-    pd.testing.assert_frame_equal(model.label_issues()[list(issues)].fillna(""), issues, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        model.label_issues()[list(issues)].fillna(""), issues, check_dtype=False
+    )
 
 
 def test_a_first_review_file_pins_its_verdicts(kind):
@@ -39,7 +41,9 @@ def test_a_first_review_file_pins_its_verdicts(kind):
     labels = wsdg.fit(source, reviewed=path, **options).labels.query("review != ''")
     expected = pd.read_csv(path, dtype=str).fillna("").replace("^'", "", regex=True)
     columns = ["id", "label", "review", "new_label"]
-    assert sorted(labels[columns].to_numpy().tolist()) == sorted(expected[columns].to_numpy().tolist())
+    assert sorted(labels[columns].to_numpy().tolist()) == sorted(
+        expected[columns].to_numpy().tolist()
+    )
 
 
 @pytest.mark.parametrize("name", ["default", "adapted", "published", "sparse"])

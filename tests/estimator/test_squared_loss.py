@@ -6,12 +6,15 @@ import pytest
 from scipy import sparse
 from scipy.optimize import approx_fprime
 from sklearn.metrics.pairwise import rbf_kernel
+from wsdg import constants
 from wsdg.features.basis import Basis
 from wsdg.features.blocks import WIDE
 from wsdg.features.rows import Rows
 from wsdg.features.scaling import describe_columns
-from wsdg.held_out.noise import _Likelihood, fit_noise
-from wsdg.held_out.ridge import Ridge, Rule, measure
+from wsdg.held_out.bags import held_out_bags, stack_bags
+from wsdg.held_out.likelihood import Likelihood, Noise
+from wsdg.held_out.noise import fit_noise
+from wsdg.held_out.ridge import Ridge, choose_penalty, measure
 
 SHAPES = [(40, 6, "linear"), (20, 35, "linear"), (30, 4, "rbf")]
 
@@ -23,7 +26,7 @@ def problem(n, d, kernel, seed, penalty=0.7):
     weights, index = rng.uniform(0.2, 2, n), np.arange(n)
     rows = Rows(X, index, describe_columns(X, index, weights).centring())
     basis = Basis(rows, weights, index, kernel, 0.2)
-    ridge = Ridge(basis, [(penalty, 1)], weights)
+    ridge = Ridge(basis, penalty, weights)
     ridge.fit(measure(basis, targets.__getitem__, 3))
     features = X if kernel == "linear" else np.linalg.cholesky(rbf_kernel(X, gamma=0.2))
     return ridge, features, targets, weights
@@ -52,31 +55,47 @@ def test_objective_and_scores_match_a_conic_solver(shape, seed):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_held_out_scores_and_echoes_match_refits_without_the_row(shape):
+def test_held_out_scores_match_refits_without_the_row(shape):
     ridge, features, targets, weights = problem(*shape, seed=3)
-    held_out = ridge.held_out(slice(None), targets)[0]
+    held_out = ridge.held_out(slice(None), targets)
     for row in range(len(features)):
         others = np.where(np.arange(len(weights)) == row, 0, weights)
         design, smoother = refit(features, np.eye(len(weights)), others)
         influence = design[row] @ smoother - others / others.sum()
         np.testing.assert_allclose(held_out[row], influence @ targets, atol=1e-8)
-        echo = np.sqrt(weights[row] * (influence**2 / weights).sum())
-        assert ridge.influence[0, row] == pytest.approx(echo, abs=1e-5)
 
 
-def test_the_chosen_penalty_minimises_generalised_cross_validation():
+@pytest.mark.parametrize("shape", SHAPES)
+def test_held_out_scores_match_refits_without_the_bag(shape):
+    ridge, features, targets, weights = problem(*shape, seed=4)
+    bags = np.random.default_rng(0).integers(0, 8, len(weights))
+    stacks = stack_bags(bags, np.zeros(len(bags), int))
+    assert sum(stack.size for stack in stacks) == (np.bincount(bags)[bags] > 1).sum()
+    for stack in stacks:
+        held_out = held_out_bags(ridge, stack, targets[stack.ravel()])
+        for row, scores in zip(stack.ravel(), held_out, strict=True):
+            others = np.where(bags == bags[row], 0, weights)
+            design, coef = refit(features, targets, others)
+            expected = design[row] @ coef - np.average(targets, axis=0, weights=others)
+            np.testing.assert_allclose(scores, expected, atol=1e-8)
+
+
+def test_the_chosen_penalty_is_the_largest_that_cross_validates_nearly_best():
     rng = np.random.default_rng(0)
     ridge, features, _, weights = problem(80, 20, "linear", 0)
     targets = features @ rng.standard_normal((20, 3)) + 4 * rng.standard_normal((80, 3))
-    chosen, _ = Rule(1.0, 0.0).setting(ridge.basis, measure(ridge.basis, targets.__getitem__, 3))
+    moments = measure(ridge.basis, targets.__getitem__, 3)
+    chosen = choose_penalty(ridge.basis, moments, targets.__getitem__, weights)
 
     def error(penalty):
         design, smoother = refit(features, np.eye(80), weights, penalty)
         hat = design @ smoother
-        residual = weights @ ((targets - hat @ targets) ** 2).sum(axis=1)
-        return residual / (1 - np.trace(hat) / weights.sum()) ** 2
+        left_out = (targets - hat @ targets) / (1 - hat.diagonal()[:, None])
+        return weights @ (left_out**2).sum(axis=1)
 
-    assert error(chosen) <= 1.001 * min(map(error, np.logspace(-2, 3, 60)))
+    least = min(map(error, np.logspace(-2, 3, 60)))
+    allowed = least + constants.PENALTY_SLACK * (moments.total - least)
+    assert error(chosen) <= 1.001 * allowed and error(1.6 * chosen) > allowed
 
 
 def test_landmarks_that_span_the_rows_give_the_exact_kernel():
@@ -98,12 +117,14 @@ def test_wide_sparse_rows_have_the_products_of_their_dense_form():
     np.testing.assert_allclose(rows @ dense.T, dense @ dense.T, atol=1e-10)
 
 
+@pytest.mark.parametrize("noise", [Noise.RANDOM, Noise.FULL])
 @pytest.mark.parametrize("classes", [2, 5, 40])
-def test_the_likelihood_has_the_gradient_of_finite_differences(classes):
+def test_the_likelihood_has_the_gradient_of_finite_differences(classes, noise):
     rng = np.random.default_rng(classes)
     labels = np.arange(80) % classes
     scores = rng.standard_normal((2, 80, classes + 1))
-    likelihood = _Likelihood(scores, labels, rng.uniform(0.5, 2, 80), np.bincount(labels) / 80)
+    frequencies = rng.dirichlet(np.full(classes, 9))
+    likelihood = Likelihood(scores, labels, rng.uniform(0.5, 2, 80), frequencies, noise)
     point = likelihood.first_guess(None)
     point += rng.uniform(0, 0.3, len(point))
     numeric = approx_fprime(point, lambda p: likelihood.evaluate(p)[0], 1e-6)
@@ -117,4 +138,5 @@ def test_the_noise_model_recovers_a_planted_transition_matrix():
     labels = (rng.random(6000)[:, None] > planted.cumsum(axis=1)[truth]).sum(axis=1)
     scores = (3 * np.eye(4)[truth] + rng.standard_normal((6000, 4)) * [1, 1, 1, 0])[None]
     noise = fit_noise(scores, labels, np.ones(6000), np.bincount(labels) / 6000)
-    np.testing.assert_allclose(noise.transition[:3], planted, atol=0.04)
+    transition = (noise.floor + noise.excess.toarray()[:, :-1]).T
+    np.testing.assert_allclose(transition, planted, atol=0.04)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from wsdg.features.blocks import WIDE, blocks
+from wsdg.features.blocks import WIDE, Block, blocks
 from wsdg.features.maps import FeatureMap, Kernel
 from wsdg.features.rows import Rows
 from wsdg.features.threads import each, for_each
@@ -16,7 +16,7 @@ class Basis:
     """Coordinates U = (map(rows) − mean) @ rotation, with U' diag(weights) U = I.
 
     A kernel is exact when every row is a landmark, and the Nyström approximation otherwise, so
-    time and memory are linear in the rows. Features are kept only while they fit in a cache.
+    time and memory are linear in the rows. Coordinates are kept only while they fit in a cache.
     """
 
     def __init__(
@@ -29,54 +29,58 @@ class Basis:
     ) -> None:
         self.rows, self.weights = rows, weights.astype(rows.dtype)
         self._stored: np.ndarray | None = None
-        self._exact = False
         if kernel == "linear" and rows.shape[1] <= min(len(rows), WIDE):
             self.map = FeatureMap()
-            self._decompose_features(None)
+            self._decompose_features(np.zeros(rows.shape[1], rows.dtype), None, CACHE_BYTES)
             return
         self.map = FeatureMap.against(rows.take(landmarks), kernel, gamma)
         among_landmarks = self.map(rows.take(landmarks))
-        if len(landmarks) == len(rows):
+        pivots, factor = _partial_cholesky(among_landmarks)
+        if len(landmarks) == len(rows) and 2 * len(pivots) > len(rows):
             self._decompose_kernel(among_landmarks)
         else:
-            self._decompose_features(among_landmarks)
+            self.map = FeatureMap.against(rows.take(landmarks[pivots]), kernel, gamma)
+            whitening = linalg.get_lapack_funcs("trtri", (factor,))(factor)[0]
+            origin = among_landmarks.mean(axis=0)[pivots]
+            self._decompose_features(origin, whitening, KERNEL_CACHE_BYTES)
 
     @property
     def width(self) -> int:
         return self.map.width(self.rows)
 
-    def times(self, block: slice | np.ndarray, matrix: np.ndarray) -> np.ndarray:
-        """U[block] @ M, where `matrix` is `rotated(M)`."""
-        return self._centred(block) @ matrix
+    def coordinates(self, block: Block) -> np.ndarray:
+        """U[block]."""
+        if self._stored is not None:
+            return self._stored[block]
+        return self._centred(block) @ self.rotation
 
     def rotated(self, matrix: np.ndarray) -> np.ndarray:
         """Readies a matrix over the basis for `times`."""
         matrix = matrix.astype(self.rows.dtype)
-        return matrix if self._exact else self.rotation @ matrix
+        return matrix if self._stored is not None else self.rotation @ matrix
+
+    def times(self, block: Block, matrix: np.ndarray) -> np.ndarray:
+        """U[block] @ M, where `matrix` is `rotated(M)`."""
+        return self._stored_or_centred(block) @ matrix
 
     def raw_moments(self, block: slice, targets: np.ndarray) -> np.ndarray:
         """One block's part of U' diag(weights) targets, for `moments` once they are summed."""
-        return self._centred(block).T @ (targets * self.weights[block, None])
+        return self._stored_or_centred(block).T @ (targets * self.weights[block, None])
 
     def moments(self, summed: np.ndarray) -> np.ndarray:
         """U' diag(weights) targets."""
-        return summed if self._exact else self.rotation.T @ summed
+        return summed if self._stored is not None else self.rotation.T @ summed
 
-    def diagonals(self, filters: np.ndarray) -> np.ndarray:
-        """The diagonal of U diag(f) U' for each row f of `filters`."""
-        result = np.empty((len(self.rows), len(filters)), self.rows.dtype)
+    def diagonal(self, factors: np.ndarray) -> np.ndarray:
+        """The diagonal of U diag(factors) U'."""
+        factors = factors.astype(self.rows.dtype)
+        parts = blocks(len(self.rows), self.width)
+        return np.concatenate(list(each(lambda b: np.square(self.coordinates(b)) @ factors, parts)))
 
-        def fill(block: slice) -> None:
-            coordinates = self._centred(block)
-            coordinates = coordinates if self._exact else coordinates @ self.rotation
-            result[block] = np.square(coordinates) @ filters.T.astype(result.dtype)
+    def _stored_or_centred(self, block: Block) -> np.ndarray:
+        return self._centred(block) if self._stored is None else self._stored[block]
 
-        for_each(fill, blocks(len(self.rows), self.width))
-        return result.T
-
-    def _centred(self, block: slice | np.ndarray) -> np.ndarray:
-        if self._stored is not None:
-            return self._stored[block]
+    def _centred(self, block: Block) -> np.ndarray:
         features = self.map(self.rows.take(block))
         features -= self.mean
         return features
@@ -89,33 +93,27 @@ class Basis:
         kernel *= roots
         kernel *= roots[:, None]
         self.eigenvalues, vectors = _spectrum(kernel)
-        self._stored, self._exact = vectors / roots[:, None], True
+        self._stored = vectors / roots[:, None]
         rotation = vectors * roots[:, None]
         rotation -= np.outer(shares, rotation.sum(axis=0))
         self.rotation = rotation / self.eigenvalues.astype(rotation.dtype)
 
-    def _decompose_features(self, among_landmarks: np.ndarray | None) -> None:
-        rows, total = self.rows, float(self.weights.sum(dtype=float))
-        if among_landmarks is None:
-            size, budget, whitening = rows.shape[1], CACHE_BYTES, None
-            origin = np.zeros(size, rows.dtype)
-        else:
-            size, budget = len(among_landmarks), KERNEL_CACHE_BYTES
-            origin = among_landmarks.mean(axis=0)
-            values, vectors = _spectrum(among_landmarks)
-            whitening = vectors / np.sqrt(values).astype(rows.dtype)
+    def _decompose_features(
+        self, origin: np.ndarray, whitening: np.ndarray | None, budget: int
+    ) -> None:
+        """`origin` is near the features' mean, so that their scatter loses no precision."""
+        rows, size, total = self.rows, len(origin), float(self.weights.sum(dtype=float))
         fits = len(rows) * size * rows.dtype.itemsize <= budget
         stored = np.empty((len(rows), size), rows.dtype) if fits else None
-        rank = size if whitening is None else whitening.shape[1]
-        shift, scatter = np.zeros(size), np.zeros((rank, rank))
+        shift, scatter = np.zeros(size), np.zeros((size, size))
 
         def sums(block: slice) -> tuple[np.ndarray, np.ndarray]:
             features = self.map(rows.take(block))
             features -= origin
-            if stored is not None:
-                stored[block] = features
             first = self.weights[block] @ features
             features = features if whitening is None else features @ whitening
+            if stored is not None:
+                stored[block] = features
             features *= np.sqrt(self.weights[block, None])
             return first, features.T @ features
 
@@ -123,21 +121,37 @@ class Basis:
             shift += first / total
             scatter += second
         self.mean = (origin + shift).astype(rows.dtype)
-        if stored is not None:
-            stored -= shift.astype(rows.dtype)
-        self._stored = stored
         shift = shift if whitening is None else shift @ whitening
         scatter -= total * np.outer(shift, shift)
         self.eigenvalues, vectors = _spectrum(scatter.astype(rows.dtype))
         vectors /= np.sqrt(self.eigenvalues)
         self.rotation = vectors if whitening is None else whitening @ vectors
+        if stored is not None:
+            self._stored = kept = stored[:, : vectors.shape[1]]
+
+            def rotate(block: slice) -> None:
+                kept[block] = (stored[block] - shift.astype(rows.dtype)) @ vectors
+
+            for_each(rotate, blocks(len(rows), size))
+
+
+def _precision(dtype: np.dtype) -> float:
+    """The share of a matrix's largest eigenvalue below which there is only rounding error."""
+    return max(10 * float(np.finfo(dtype).eps), 1e-9)
+
+
+def _partial_cholesky(kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows that span the others, and the triangular R for which R'R is the kernel among them."""
+    tolerance = 10 * _precision(kernel.dtype) * max(float(kernel.diagonal().max()), 0)
+    factor, pivots, rank, _ = linalg.get_lapack_funcs("pstrf", (kernel,))(kernel.T, tol=tolerance)
+    if rank == 0:  # a kernel of zeros, which any one row spans
+        return np.zeros(1, np.intp), np.ones((1, 1), kernel.dtype)
+    return pivots[:rank] - 1, np.triu(factor[:rank, :rank])
 
 
 def _spectrum(symmetric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The eigenvalues that stand clear of rounding error, and their vectors as columns."""
-    if not symmetric.size:
-        return np.zeros(0), symmetric
     values, vectors = linalg.eigh(symmetric.T, driver="evd", overwrite_a=True, check_finite=False)
-    precision = max(10 * float(np.finfo(values.dtype).eps), 1e-9)
-    first = np.searchsorted(values, max(float(values[-1]) * precision, 1e-30), side="right")
+    least = max(float(values[-1]) * _precision(values.dtype), 1e-30)
+    first = np.searchsorted(values, least, side="right")
     return values[first:].astype(float), np.ascontiguousarray(vectors[:, first:])

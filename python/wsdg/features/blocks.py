@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 
+Block = slice | np.ndarray
+"""Some rows."""
+
 BLOCK_CELLS = 2**20
 MIN_BLOCK_ROWS = 64
 WIDE = 2048

@@ -1,7 +1,7 @@
 """Feature maps: the scaled row itself, or its kernel values against some training rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -36,7 +36,8 @@ class FeatureMap:
             return _checked(rows.raw()[:, self.landmarks], rows, len(self.landmarks))
         if callable(self.kernel):
             return _checked(self.kernel(rows.raw(), self.landmarks), rows, self.landmarks.shape[0])
-        values, lengths, landmark_lengths = rows.inner(Rows.of(self.landmarks, rows.scaler))
+        landmarks = replace(rows, X=self.landmarks, index=np.arange(self.landmarks.shape[0]))
+        values, lengths, landmark_lengths = rows.inner(landmarks)
         if self.kernel == "rbf":
             values *= 2 * self.gamma
             values -= self.gamma * lengths[:, None]

@@ -19,6 +19,8 @@ class Rows:
     X: Any
     index: np.ndarray
     scaler: Scaler
+    single: bool = False
+    """Whether scaled rows are rounded to float32, which halves the cost of all that follows."""
 
     @classmethod
     def of(cls, X: Any, scaler: Scaler) -> Self:
@@ -34,7 +36,7 @@ class Rows:
 
     @property
     def dtype(self) -> np.dtype:
-        return self.scaler.centre.dtype
+        return np.dtype(np.float32) if self.single else self.scaler.centre.dtype
 
     @property
     def stays_sparse(self) -> bool:
@@ -59,7 +61,7 @@ class Rows:
         return self.raw() if self.shape[1] > WIDE else self
 
     def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
-        return self.scaler.transform(self.X[self.index[rows]])
+        return self.scaler.transform(self.X[self.index[rows]]).astype(self.dtype, copy=False)
 
     def __matmul__(self, matrix: np.ndarray) -> np.ndarray:
         parts = (self.take(block) for block in blocks(len(self), self.width))

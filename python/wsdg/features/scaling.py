@@ -4,19 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 from sklearn.utils.extmath import row_norms
 
+from wsdg import constants
 from wsdg.features.blocks import WIDE, blocks, working_type
 from wsdg.features.threads import each
 
-# With many columns a row's length says little about its class; with few it is a large part of the
-# information. Softness is this number over the count of columns, which covers both.
-LENGTH_COLUMNS = 16
-# A column with a value WILD typical deviations from its median (a typing slip, or -9999 for
-# "unknown") is cut off at FENCE of them. Otherwise that one value would set its scale.
-WILD, FENCE = 60.0, 8.0
-GLIMPSE_ROWS, MIN_DEVIATIONS, TABLE_COLUMNS = 256, 12, 32
+GLIMPSE_ROWS = 512
 
 
 @dataclass(frozen=True)
@@ -54,38 +49,62 @@ class Columns:
 
     centre: np.ndarray
     deviation: np.ndarray
-    magnitude: np.ndarray
+    spread: np.ndarray
     """The fourth root of the fourth moment. It is as free of units as the standard deviation, but
     does not blow up a column that is nearly always zero."""
     fences: np.ndarray | None
+    """(2, columns): the values at which each column is cut off."""
+
+    @property
+    def seem_one_unit(self) -> bool:
+        """Whether many columns share the largest spread, as pixels and embeddings do."""
+        variances = (self.spread / (self.spread.max() or 1.0)) ** 2
+        return bool(variances.sum() ** 2 > constants.SHARED_UNIT_COLUMNS * variances @ variances)
 
     def centring(self) -> Scaler:
         """Leaves distances as they are."""
         return Scaler(self.centre, np.ones_like(self.centre))
 
-    def scaler(self, power: float = 1.0) -> Scaler:
-        """Divides each column by its magnitude to `power`, then all so that ‖u‖² averages 1."""
-        varies = self.magnitude > 0
-        scale = varies / np.where(varies, self.magnitude, 1) ** power
-        scale /= np.linalg.norm(self.deviation * scale) or 1.0
-        softness = LENGTH_COLUMNS / max(int(varies.sum()), 1)
-        bounds = None if self.fences is None else self.fences - self.centre
+    def scaler(self, *, one_unit: bool | None = None) -> Scaler:
+        """Divides each column by its spread, then all so that ‖u‖² has a mean of 1.
+
+        In `one_unit`, a quiet column is raised the less the quieter it is: new rows may stir it.
+        None takes them as they seem.
+        """
+        one_unit = self.seem_one_unit if one_unit is None else one_unit
+        varies, divisors, bounds = self.spread > 0, self.spread, None
+        if one_unit:
+            top = np.sort(self.spread)[-constants.SHARED_UNIT_COLUMNS :].mean() or 1.0
+            relative = np.maximum(self.spread / top, constants.QUIET_SPREAD**2)
+            divisors = top * np.maximum(relative, constants.QUIET_SPREAD**2 / relative)
+        scale = varies / np.where(varies, divisors, 1)
+        scale /= linalg.norm(self.deviation * scale) or 1.0
+        softness = constants.LENGTH_COLUMNS / max(int(varies.sum()), 1)
+        if self.fences is not None:
+            bounds = self.fences - self.centre
+            if one_unit:
+                bounds[:] = np.abs(bounds).max() * np.c_[[-1, 1]]
         return Scaler(self.centre, scale.astype(self.centre.dtype), softness, bounds)
+
+
+def glimpse(X: Any, index: np.ndarray) -> np.ndarray:
+    """A few of the rows X[index], evenly spaced, as they came but dense."""
+    rows = X[index[:: len(index) // GLIMPSE_ROWS + 1]]
+    return (rows.toarray() if sparse.issparse(rows) else rows).astype(working_type(X))
 
 
 def describe_columns(X: Any, index: np.ndarray, weights: np.ndarray) -> Columns:
     """Statistics of the rows X[index]."""
     shares, dtype, fences = weights / weights.sum(), working_type(X), None
-    if sparse.issparse(X):
+    if sparse.issparse(X) and X.shape[1] > WIDE:
         origin, unit, powers = _sparse_powers(X, index, shares)
     else:
-        glimpse = X[index[:: len(index) // GLIMPSE_ROWS + 1]].astype(dtype)
-        origin = np.median(glimpse, axis=0)
-        unit, powers = _dense_powers(X, index, shares, origin, np.inf)
-        cut_off = _cut_offs(glimpse - origin, unit) if X.shape[1] <= WIDE else np.inf
-        if np.isfinite(cut_off).any():
-            unit, powers = _dense_powers(X, index, shares, origin, cut_off)
-            fences = np.array([origin - cut_off, origin + cut_off])
+        some = glimpse(X, index)
+        origin, limits = np.median(some, axis=0), None
+        if X.shape[1] <= WIDE:
+            limits = _limits(np.abs(some - origin))
+            fences = np.array([origin - limits, origin + limits])
+        unit, powers = _dense_powers(X, index, shares, origin, limits)
     m1, m2, m3, m4 = powers
     second = np.maximum(m2 - m1**2, 0)
     fourth = np.maximum(m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4, second**2)
@@ -95,32 +114,33 @@ def describe_columns(X: Any, index: np.ndarray, weights: np.ndarray) -> Columns:
     return Columns(centre.astype(dtype), deviation * varies, fourth**0.25 * unit * varies, fences)
 
 
-def _cut_offs(offsets: np.ndarray, largest: np.ndarray) -> np.ndarray:
-    """How far each column may stray from its median: infinitely, unless it has a wild value.
+def _limits(distances: np.ndarray) -> np.ndarray:
+    """How far each column may stray from its median, given some rows' distances from it.
 
-    Such a value must dwarf the other columns too. In columns that are all nearly always near zero,
-    the rare large values are the signal.
+    Without a limit, a heavy tail or one wild value (a typing slip, or -9999 for "unknown") would
+    set the column's scale. Where most rows have a large value in some column, as noisy indicators
+    and probabilities do, such values are the signal, and the limit makes room for them.
     """
-    ordered, counts = np.sort(np.abs(offsets), axis=0), np.count_nonzero(offsets, axis=0)
-    typical = ordered[len(ordered) - 1 - counts // 2, np.arange(len(counts))].astype(float)
-    usual = np.median(largest[counts > 0]) if counts.any() else 0.0
-    if len(counts) <= TABLE_COLUMNS:  # where most columns may have such a value
-        usual = min(usual, ordered[len(ordered) * 9 // 10].max())
-    wild = (counts >= MIN_DEVIATIONS) & (largest > WILD * np.maximum(typical, usual))
-    return np.where(wild, FENCE * typical, np.inf).astype(offsets.dtype)
+    ordered, counts = np.sort(distances, axis=0), np.count_nonzero(distances, axis=0)
+    typical = ordered[len(ordered) - 1 - counts // 2, np.arange(len(counts))]
+    typical[counts == 0] = typical.max() or np.inf
+    ratios = distances / np.maximum(typical, np.finfo(typical.dtype).tiny, dtype=float)
+    limits = typical * max(constants.FENCE, 2 * np.median(ratios.max(axis=1)))
+    return np.minimum(limits, np.finfo(typical.dtype).max / 4).astype(typical.dtype)
 
 
 def _dense_powers(
-    X: Any, index: np.ndarray, shares: np.ndarray, origin: np.ndarray, cut_off: Any
+    X: Any, index: np.ndarray, shares: np.ndarray, origin: np.ndarray, limits: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each column's largest deviation, and the first four moments in units of it, which neither
     overflow nor cancel."""
     tiny = np.finfo(origin.dtype).tiny
 
     def moments(block: slice) -> tuple[np.ndarray, np.ndarray]:
-        offsets = X[index[block]] - origin
-        if np.ndim(cut_off):
-            np.clip(offsets, -cut_off, cut_off, out=offsets)
+        rows = X[index[block]]
+        offsets = (rows.toarray() if sparse.issparse(rows) else rows) - origin
+        if limits is not None:
+            np.clip(offsets, -limits, limits, out=offsets)
         largest = np.maximum(np.abs(offsets).max(axis=0), tiny)
         offsets /= largest
         squares, weights = offsets * offsets, shares[block].astype(origin.dtype)

@@ -30,13 +30,17 @@ class Training:
     @cached_property
     def ranks(self) -> np.ndarray:
         """Each row's place among the rows with its label, from 0: its search rank."""
-        order = np.argsort(self.labels, kind="stable")
-        counts = np.bincount(self.labels)
-        ranks = np.empty(len(order), np.intp)
-        ranks[order] = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
-        return ranks
+        return ranks_within(self.labels)
 
     def bags_in_order(self, size: int) -> np.ndarray:
         """Bag codes that cut each class, in row order, into bags of `size`."""
         keys = self.labels * len(self.labels) + self.ranks // min(size, len(self.labels))
         return np.unique(keys, return_inverse=True)[1]
+
+
+def ranks_within(codes: np.ndarray) -> np.ndarray:
+    """Each row's place among the rows with its code, from 0."""
+    order, counts = np.argsort(codes, kind="stable"), np.bincount(codes)
+    ranks = np.empty(len(order), np.intp)
+    ranks[order] = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return ranks

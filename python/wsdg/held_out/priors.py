@@ -4,17 +4,15 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, logit
 
+from wsdg import constants
 from wsdg.features.training import Training
 from wsdg.held_out.posterior import LabelPosterior
 
-MIN_GAIN = 6.0  # in log-likelihood; chance reaches it about once in 2,000 fits
-BAG_SHRINKAGE = 3.0
 
-
-def trust(posterior: LabelPosterior) -> np.ndarray:
-    """From 0 to 1: whether a class has enough distinct rows to judge one of them by the others."""
+def too_few(posterior: LabelPosterior) -> np.ndarray:
+    """From 0 to 1: whether a class lacks the distinct rows to judge one of them by the others."""
     sizes = np.bincount(posterior.labels, posterior.weights / posterior.pooled)
-    return 1 - np.exp(-(np.maximum(sizes - 1, 0) ** 2) / 16)
+    return np.exp(-((np.maximum(sizes - 1, 0) / constants.FEW_ROWS) ** 2))
 
 
 def verified_log_odds(training: Training) -> np.ndarray:
@@ -38,18 +36,19 @@ def prior_log_odds(
     if training.bags is not None:
         surplus, bags = right - rates, training.bags
         mates = np.bincount(bags)[bags] - 1
-        covariates.append((np.bincount(bags, surplus)[bags] - surplus) / (mates + BAG_SHRINKAGE))
+        covariates.append(
+            (np.bincount(bags, surplus)[bags] - surplus) / (mates + constants.COLUMN_ROWS)
+        )
     for covariate in covariates:
         odds = odds + covariate * _slope(
             covariate[sample], odds[sample], rates[sample], weights[sample]
         )
 
     usual = logit(np.clip(np.average(right, weights=weights), 0.75, 0.99))
-    doubt = 1 - trust(posterior)[labels]
-    odds = odds + doubt * np.maximum(usual - odds, 0)
+    odds = odds + too_few(posterior)[labels] * np.maximum(usual - odds, 0)
     verified = verified_log_odds(training)
     if eta is not None:
-        odds = odds + _shifts(odds + verified, labels, weights, eta)[labels]
+        odds = odds + eta_shifts(odds + verified, labels, weights, eta)[labels]
     return np.where(verified != 0, verified, odds - evidence)
 
 
@@ -70,10 +69,10 @@ def _slope(
         return float(weights @ (np.log1p(rates * lift) - np.log1p(right * lift)))
 
     best = minimize_scalar(loss, bounds=(-15, 15), method="bounded", options={"xatol": 0.01})
-    return float(best.x) if -best.fun > MIN_GAIN else 0.0
+    return float(best.x) if -best.fun > constants.SIGNIFICANT_GAIN else 0.0
 
 
-def _shifts(
+def eta_shifts(
     odds: np.ndarray, labels: np.ndarray, weights: np.ndarray, eta: np.ndarray
 ) -> np.ndarray:
     """For each class, the shift that makes its mean chance of being right equal eta."""

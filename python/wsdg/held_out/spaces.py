@@ -1,37 +1,33 @@
 """Choose the scaling, the kernels and the bandwidth, by trials on a small sample.
 
-A trial counts the rows whose held-out prediction is their given label. The plainer choice stands
-unless the other wins by a margin that chance would rarely give.
+A trial counts the rows whose held-out prediction is their given label, in a sample whose classes
+are as equal as the data allows. The plainer choice stands unless the other is significantly better.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
 from wsdg.features.basis import Basis
-from wsdg.features.blocks import sample_rows
 from wsdg.features.maps import Kernel
 from wsdg.features.rows import Rows
 from wsdg.features.scaling import Columns
+from wsdg.features.significance import significantly_better
 from wsdg.features.threads import each
+from wsdg.features.training import ranks_within
 from wsdg.held_out.posterior import LabelPosterior
-from wsdg.held_out.ridge import Ridge, Rule, measure
+from wsdg.held_out.ridge import Ridge, choose_penalty, measure
 
-LANDMARKS = 1536
+LANDMARKS = 1024
 ALWAYS_GAUSSIAN_ROWS = 5000
 TRIAL_ROWS = 800
 TRIAL_CLASSES = 10
-MARGIN = 2.5  # standard errors
-SIMILAR_UNITS = 3.0  # columns whose scales are within this factor need no trial
-MIXED_UNITS = 20.0  # the widest column against the median one
-NARROWER = (4.0, 16.0, 64.0)
+STEP = 4.0  # between the bandwidths that are tried
 
 
 def choose_landmarks(posterior: LabelPosterior, rng: np.random.Generator) -> np.ndarray:
-    """All rows, which makes kernels exact, or else a sample with rows from every class."""
-    if len(posterior.labels) <= LANDMARKS:
-        return np.arange(len(posterior.labels))
-    shuffled = rng.permutation(posterior.distinct)
-    firsts = np.unique(posterior.labels[shuffled], return_index=True)[1][: LANDMARKS // 2]
-    return np.sort(np.r_[shuffled[firsts], np.delete(shuffled, firsts)][:LANDMARKS])
+    """All distinct rows, which makes kernels exact, or else a sample that favours rare classes."""
+    return _even_sample(posterior.distinct, posterior.labels, LANDMARKS, rng)
 
 
 def choose_bases(
@@ -54,63 +50,78 @@ def choose_bases(
     if gamma is None and "rbf" in kernels:
         gamma = _bandwidth(rows, trial)
         on_trial = kernel == "auto" and len(rows) > ALWAYS_GAUSSIAN_ROWS
-        if on_trial and not significantly_better(
-            trial.hits(rows, "rbf", gamma), trial.hits(rows), MARGIN
-        ):
+        if on_trial and not significantly_better(trial.hits(rows, "rbf", gamma), trial.hits(rows)):
             kernels = ["linear"]
     build = each if len(rows) == len(landmarks) else map  # larger bases have blocks to share out
-    return list(
-        build(lambda k: Basis(rows, posterior.weights, landmarks, k, gamma or 1.0), kernels)
-    )
+    weights = posterior.weights
+    return list(build(lambda k: Basis(rows, weights, landmarks, k, gamma or 1.0), kernels))
+
+
+def _even_sample(
+    rows: np.ndarray, labels: np.ndarray, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Up to `count` of `rows`, in order, drawn from each class in turn while it lasts."""
+    if len(rows) <= count:
+        return rows
+    shuffled = rng.permutation(rows)
+    return np.sort(shuffled[np.argsort(ranks_within(labels[shuffled]), kind="stable")[:count]])
 
 
 class _Trial:
     def __init__(self, posterior: LabelPosterior, rng: np.random.Generator) -> None:
-        largest = np.argsort(-posterior.frequencies, kind="stable")[:TRIAL_CLASSES]
-        eligible = posterior.distinct[np.isin(posterior.labels[posterior.distinct], largest)]
-        self.rows = sample_rows(eligible if len(eligible) else posterior.distinct, TRIAL_ROWS, rng)
-        self.labels = np.unique(posterior.labels[self.rows], return_inverse=True)[1]
+        labels, distinct = posterior.labels, posterior.distinct
+        sizes = np.bincount(labels[distinct])
+        eligible = np.isin(labels[distinct], np.argsort(-sizes, kind="stable")[:TRIAL_CLASSES])
+        self.rows = _even_sample(distinct[eligible], labels, TRIAL_ROWS, rng)
+        _, self._labels, counts = np.unique(labels[self.rows], False, True, True)
+        self._targets = np.eye(len(counts))[self._labels]
+        self._weights = (counts.mean() / counts)[self._labels]
 
     def hits(self, rows: Rows, kernel: Kernel = "linear", gamma: float = 1.0) -> np.ndarray:
-        ones, targets = np.ones(len(self.rows)), np.eye(self.labels.max() + 1)[self.labels]
+        """Each row's part in the balanced accuracy."""
+        # Centred scores favour the class whose chance has risen most, be it large or small.
+        scores = self._held_out(rows, kernel, gamma) / np.sqrt(self._targets.mean(axis=0))
+        return self._weights * (scores.argmax(axis=1) == self._labels)
+
+    def merits(self, rows: Rows, kernel: Kernel = "linear", gamma: float = 1.0) -> np.ndarray:
+        """Each row's squared error, negated. It shows a smaller difference than hits do."""
+        residuals = self._targets - self._targets.mean(axis=0) - self._held_out(rows, kernel, gamma)
+        return -np.square(residuals).sum(axis=1)
+
+    def _held_out(self, rows: Rows, kernel: Kernel, gamma: float) -> np.ndarray:
+        ones = np.ones(len(self.rows))
         basis = Basis(rows.take(self.rows), ones, np.arange(len(ones)), kernel, gamma)
-        moments = measure(basis, targets.__getitem__, targets.shape[1])
-        ridge = Ridge(basis, [Rule(1.0, least=0.1).setting(basis, moments)], ones)
+        moments = measure(basis, self._targets.__getitem__, self._targets.shape[1])
+        ridge = Ridge(basis, choose_penalty(basis, moments, self._targets.__getitem__, ones), ones)
         ridge.fit(moments)
-        scores = ridge.held_out(slice(None), targets)[0] + moments.mean
-        return scores.argmax(axis=1) == self.labels
+        return ridge.held_out(slice(None), self._targets)
 
 
-def significantly_better(challenger: np.ndarray, holder: np.ndarray, margin: float) -> bool:
-    """McNemar's test."""
-    return challenger.sum() - holder.sum() > margin * np.sqrt((challenger != holder).sum())
-
-
-def _scaled(by_column: Rows, columns: Columns, trial: _Trial) -> Rows:
-    """Columns that share a unit are evened out only halfway: a new domain may stir a quiet one."""
-    magnitude = columns.magnitude[columns.magnitude > 0]
-    if not len(magnitude) or magnitude.max() < SIMILAR_UNITS * magnitude.min():
-        return by_column
-    halfway = Rows(by_column.X, by_column.index, columns.scaler(power=0.5))
-    mixed = magnitude.max() > MIXED_UNITS * np.median(magnitude)
-    holder, challenger = (by_column, halfway) if mixed else (halfway, by_column)
+def _scaled(rows: Rows, columns: Columns, trial: _Trial) -> Rows:
+    """The rows in one unit or by column: as the columns suggest, unless a trial disagrees."""
+    challenger = replace(rows, scaler=columns.scaler(one_unit=not columns.seem_one_unit))
+    holder, scales = rows, (rows.scaler.scale, challenger.scaler.scale)
+    if np.allclose(*scales, rtol=0.5, atol=0):
+        return holder
     return (
-        challenger
-        if significantly_better(trial.hits(challenger), trial.hits(holder), MARGIN)
-        else holder
+        challenger if significantly_better(trial.hits(challenger), trial.hits(holder)) else holder
     )
 
 
 def _bandwidth(rows: Rows, trial: _Trial) -> float:
-    """1 suits scaled rows. Narrower kernels are tried only while they still reach a neighbour."""
+    """1 suits scaled rows. Where rows are dense, others are tried that still reach a neighbour."""
     sample = rows.take(trial.rows)
     products, lengths, _ = sample.inner(sample)
     np.fill_diagonal(products, -np.inf)
     nearest = np.median((lengths - 2 * products).min(axis=1) + lengths)
-    candidates = [gamma for gamma in NARROWER if gamma * nearest < 0.5]
-    best, best_hits = 1.0, trial.hits(rows, "rbf") if candidates else np.empty(0)
-    for gamma in candidates:
-        hits = trial.hits(rows, "rbf", gamma)
-        if significantly_better(hits, best_hits, MARGIN):
-            best, best_hits = gamma, hits
+    if STEP * nearest >= 0.5:
+        return 1.0
+    best, merits = 1.0, trial.merits(rows, "rbf")
+    for candidates in ([g for g in STEP ** np.arange(1, 4) if g * nearest < 0.5], [1 / STEP]):
+        for gamma in candidates:
+            if not significantly_better(other := trial.merits(rows, "rbf", gamma), merits):
+                break
+            best, merits = float(gamma), other
+        if best != 1:
+            break
     return best

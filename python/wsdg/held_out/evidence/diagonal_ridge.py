@@ -8,35 +8,32 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from wsdg.features.blocks import blocks
+from wsdg import constants
+from wsdg.features.blocks import Block, blocks
+from wsdg.features.decision import Term
+from wsdg.features.maps import FeatureMap
 from wsdg.features.rows import Rows
 from wsdg.held_out.posterior import LabelPosterior
-from wsdg.held_out.ridge import Block, Targets
-
-SHRINKAGE = 5.0  # rows that every column is taken to have seen, with no preference
+from wsdg.held_out.ridge import Targets
 
 
 class DiagonalRidge:
     """Evidence from sparse rows. A row scores as `rows @ coef`."""
 
-    def __init__(self, rows: Rows, posterior: LabelPosterior, view: str = "features") -> None:
-        self.view = view
+    def __init__(self, rows: Rows, posterior: LabelPosterior) -> None:
         self._rows, self._posterior = rows, posterior
         energies, entries = np.zeros(rows.shape[1]), 1e-9
         for block in self._blocks():
             scaled, _, _, factors = rows.take(block).uncentred()
             energies += (posterior.weights[block] * factors**2) @ scaled.power(2)
             entries += posterior.weights[block] @ np.diff(scaled.indptr)
-        self._inverse = 1 / (energies + (SHRINKAGE * energies.sum() / entries or 1.0))
-        self._own, self.influence = np.empty(len(rows)), np.empty((1, len(rows)))
+        self._inverse = 1 / (energies + (constants.COLUMN_ROWS * energies.sum() / entries or 1.0))
+        self._own = np.empty(len(rows))
         for block in self._blocks():
             scaled, centre, _, factors = rows.take(block).uncentred()
             squares, pulled = scaled.power(2), centre * self._inverse
             own = squares @ self._inverse - 2 * (scaled @ pulled) + centre @ pulled
             self._own[block] = posterior.pooled[block] * factors**2 * own
-            spread = squares @ (energies * self._inverse**2) * factors**2
-            alone = squares.power(2) @ self._inverse**2 * factors**4
-            self.influence[0, block] = np.sqrt(np.maximum(spread - alone, 0))
         self.learn(posterior.targets(0.0))
 
     def learn(self, targets: Targets) -> None:
@@ -54,7 +51,10 @@ class DiagonalRidge:
         scaled, centre, _, factors = self._rows.take(block).uncentred()
         scores = (scaled @ self.coef - centre @ self.coef) * factors[:, None]
         scores -= self._own[block, None] * (targets - self._mean)
-        return scores[None].astype(targets.dtype)
+        return scores
+
+    def term(self) -> tuple[Term, np.ndarray]:
+        return Term(FeatureMap(), self.coef), np.zeros(self.coef.shape[1])
 
     def _blocks(self) -> Iterator[slice]:
         """Long blocks, since each one pays for a table of all the columns."""

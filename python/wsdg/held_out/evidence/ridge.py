@@ -1,28 +1,58 @@
-"""Leave-one-out ridge regressions on one basis."""
+"""Ridge regression on one basis, with each row or bag held out in turn."""
 
 import numpy as np
 
+from wsdg import constants
 from wsdg.features.basis import Basis
+from wsdg.features.blocks import Block
+from wsdg.features.decision import Term
+from wsdg.features.threads import for_each
+from wsdg.held_out.bags import held_out_bags
 from wsdg.held_out.posterior import LabelPosterior
-from wsdg.held_out.ridge import Block, Ridge, Rule, Targets, measure
-
-# One fit that follows detail, and one that keeps only the strong directions.
-RULES = (Rule(1.0, least=1.0), Rule(1.0, least=1.0, order=2))
+from wsdg.held_out.ridge import Ridge, Targets, choose_penalty, measure
 
 
 class RidgeEvidence:
-    """Ridge regressions on one basis, fitted at first to the given labels."""
+    """Without a `penalty`, one is chosen for the given labels, and one for all soft labels."""
 
-    def __init__(self, basis: Basis, posterior: LabelPosterior, view: str = "features") -> None:
-        self.view, self._n_states = view, posterior.n_states
-        moments = measure(basis, posterior.targets(0.0), self._n_states)
-        settings = [rule.setting(basis, moments) for rule in RULES]
-        self._ridge = Ridge(basis, settings, posterior.pooled)
-        self._ridge.fit(moments)
-        self.influence = self._ridge.influence
+    def __init__(
+        self, basis: Basis, posterior: LabelPosterior, penalty: float | None = None
+    ) -> None:
+        self._basis, self._posterior, self._retune = basis, posterior, penalty is None
+        self._bagged: np.ndarray | None = None
+        targets = posterior.targets(0.0)
+        moments = measure(basis, targets, posterior.n_states)
+        penalty = penalty or choose_penalty(basis, moments, targets, posterior.pooled)
+        self.ridge = Ridge(basis, penalty, posterior.pooled)
+        self._least = constants.LEAST_RETUNED * penalty
+        self.ridge.fit(moments)
+        self._hold_out_bags(targets)
 
     def learn(self, targets: Targets) -> None:
-        self._ridge.fit(measure(self._ridge.basis, targets, self._n_states))
+        basis, posterior = self._basis, self._posterior
+        moments = measure(basis, targets, posterior.n_states)
+        if self._retune:
+            penalty = max(choose_penalty(basis, moments, targets, posterior.pooled), self._least)
+            self.ridge, self._retune = Ridge(basis, penalty, posterior.pooled), False
+        self.ridge.fit(moments)
+        self._hold_out_bags(targets)
 
     def held_out(self, block: Block, targets: np.ndarray) -> np.ndarray:
-        return self._ridge.held_out(block, targets)
+        scores = self.ridge.held_out(block, targets)
+        if self._bagged is not None:
+            np.copyto(scores, self._bagged[block], where=~np.isnan(self._bagged[block, :1]))
+        return scores
+
+    def term(self) -> tuple[Term, np.ndarray]:
+        coef, intercept = self.ridge.coefficients()
+        return Term(self._basis.map, coef), intercept
+
+    def _hold_out_bags(self, targets: Targets) -> None:
+        """A bag's rows lie in many blocks, so their scores are worked out at once and kept."""
+        if self._posterior.bags:
+            self._bagged = scores = np.full_like(self._posterior.chances, np.nan)
+
+            def fill(stack: np.ndarray) -> None:
+                scores[stack.ravel()] = held_out_bags(self.ridge, stack, targets(stack.ravel()))
+
+            for_each(fill, self._posterior.bags)
