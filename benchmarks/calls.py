@@ -4,6 +4,7 @@ python benchmarks/calls.py [--rows 1000 100000]
 """
 
 import argparse
+import itertools
 import subprocess
 import sys
 import tempfile
@@ -31,23 +32,32 @@ def calls(n_rows: int, folder: Path) -> dict[str, Callable[[], object]]:
     frame = pd.DataFrame(task.X).add_prefix("x").assign(label=task.given)
     frame.to_csv(table, index=False, float_format="%.5f")
     command = partial(python, "-m", "wsdg")
+    run, exports = wsdg.fit(frame, quiet=True), (folder / f"clean{n}" for n in itertools.count())
     return {
         "fit": lambda: wsdg.WSDGClassifier().fit(task.X, task.given),
         "predict": partial(model.predict, task.X),
         "predict, one row": partial(model.predict, task.X[:1]),
         "predict_proba": partial(model.predict_proba, task.X),
+        "in_scope_proba": partial(model.in_scope_proba, task.X),
         "label_issues": model.label_issues,
         "adapt": partial(model.adapt, task.X_test[:n_rows]),
         "LatentDomains.fit": lambda: wsdg.LatentDomains().fit(task.X, task.given),
         "save": partial(wsdg.save, model, saved),
         "load": partial(wsdg.load, saved),
         "load_source, CSV": partial(load_source, table),
+        "wsdg.fit, DataFrame": partial(wsdg.fit, frame, quiet=True),
+        "Run.write": partial(run.write, folder / "written"),
+        "wsdg.predict, DataFrame": partial(wsdg.predict, run.model, frame),
+        "wsdg.predict, one row": partial(wsdg.predict, run.model, frame[:1]),
         "import wsdg": python("-c", "import wsdg"),
         "import WSDGClassifier": python("-c", "from wsdg import WSDGClassifier"),
         "wsdg --help": command("--help"),
         "wsdg fit, CSV": command("fit", table, "-o", out),
         "wsdg predict, CSV": command("predict", out / "model.wsdg", table, "-o", folder / "p.csv"),
         "wsdg evaluate, CSV": command("evaluate", out / "model.wsdg", table),
+        "wsdg export, CSV": lambda: command(
+            "export", table, "--labels", out / "labels.csv", "-o", next(exports), "--test", 0.2
+        )(),
     }
 
 
