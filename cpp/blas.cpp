@@ -34,8 +34,7 @@ Transpose flipped(Transpose transpose) {
 }
 
 // Rows [first, first + count) of op(matrix), still untransposed.
-template <class T>
-View<T> slice(const View<T>& matrix, Transpose transpose, Index first, Index count) {
+View<double> slice(const View<double>& matrix, Transpose transpose, Index first, Index count) {
   if (transpose == Transpose::yes) return matrix.middleCols(first, count);
   return matrix.middleRows(first, count);
 }
@@ -44,9 +43,8 @@ const char* flag(Transpose transpose) { return transpose == Transpose::yes ? "T"
 
 }  // namespace
 
-template <class T>
-void multiply(View<T> a, Transpose transpose_a, View<T> b, Transpose transpose_b,
-              MutableView<T> out, T scale, T keep) {
+void multiply(View<double> a, Transpose transpose_a, View<double> b, Transpose transpose_b,
+              MutableView<double> out, double scale, double keep) {
   const Index rows = out.rows(), cols = out.cols(), depth = cols_of(a, transpose_a);
   require(rows_of(a, transpose_a) == rows && rows_of(b, transpose_b) == depth &&
               cols_of(b, transpose_b) == cols,
@@ -54,51 +52,44 @@ void multiply(View<T> a, Transpose transpose_a, View<T> b, Transpose transpose_b
   if (out.size() == 0) return;
   if (too_large(out) || (too_large(a) && transpose_a == Transpose::no)) {
     for (auto [first, count] : {std::pair{Index{0}, rows / 2}, {rows / 2, rows - rows / 2}})
-      multiply<T>(slice(a, transpose_a, first, count), transpose_a, b, transpose_b,
-                  out.middleRows(first, count), scale, keep);
+      multiply(slice(a, transpose_a, first, count), transpose_a, b, transpose_b,
+               out.middleRows(first, count), scale, keep);
   } else if (too_large(b) && transpose_b == Transpose::yes) {
     for (auto [first, count] : {std::pair{Index{0}, cols / 2}, {cols / 2, cols - cols / 2}})
-      multiply<T>(a, transpose_a, b.middleRows(first, count), transpose_b,
-                  out.middleCols(first, count), scale, keep);
+      multiply(a, transpose_a, b.middleRows(first, count), transpose_b,
+               out.middleCols(first, count), scale, keep);
   } else if (too_large(a) || too_large(b)) {
     for (auto [first, count] : {std::pair{Index{0}, depth / 2}, {depth / 2, depth - depth / 2}})
-      multiply<T>(slice(a, flipped(transpose_a), first, count), transpose_a,
-                  slice(b, transpose_b, first, count), transpose_b, out, scale,
-                  first == 0 ? keep : T{1});
+      multiply(slice(a, flipped(transpose_a), first, count), transpose_a,
+               slice(b, transpose_b, first, count), transpose_b, out, scale, first == 0 ? keep : 1);
   } else {
     const int m = narrow(cols), n = narrow(rows), k = narrow(depth);
     const int lda = stride(a), ldb = stride(b), ldc = stride(out);
-    blas_routines<T>().gemm(flag(transpose_b), flag(transpose_a), &m, &n, &k, &scale, b.data(),
-                            &ldb, a.data(), &lda, &keep, out.data(), &ldc);
+    blas_routines().gemm(flag(transpose_b), flag(transpose_a), &m, &n, &k, &scale, b.data(), &ldb,
+                         a.data(), &lda, &keep, out.data(), &ldc);
   }
 }
 
-template <class T>
-void multiply_self(View<T> a, Transpose transpose, MutableView<T> out, T scale, T keep) {
+void multiply_self(View<double> a, Transpose transpose, MutableView<double> out, double scale,
+                   double keep) {
   const Index size = rows_of(a, transpose), depth = cols_of(a, transpose);
   require(out.rows() == size && out.cols() == size, "the shapes in a matrix product do not match");
   if (size == 0) return;
   if (too_large(out) || (too_large(a) && transpose == Transpose::no)) {
     const Index half = size / 2, rest = size - half;
-    const View<T> top = slice(a, transpose, 0, half), bottom = slice(a, transpose, half, rest);
-    multiply_self<T>(top, transpose, out.topLeftCorner(half, half), scale, keep);
-    multiply_self<T>(bottom, transpose, out.bottomRightCorner(rest, rest), scale, keep);
-    multiply<T>(bottom, transpose, top, flipped(transpose), out.bottomLeftCorner(rest, half), scale,
-                keep);
+    const View<double> top = slice(a, transpose, 0, half), bottom = slice(a, transpose, half, rest);
+    multiply_self(top, transpose, out.topLeftCorner(half, half), scale, keep);
+    multiply_self(bottom, transpose, out.bottomRightCorner(rest, rest), scale, keep);
+    multiply(bottom, transpose, top, flipped(transpose), out.bottomLeftCorner(rest, half), scale,
+             keep);
   } else if (too_large(a)) {
-    multiply_self<T>(a.topRows(depth / 2), transpose, out, scale, keep);
-    multiply_self<T>(a.bottomRows(depth - depth / 2), transpose, out, scale, 1);
+    multiply_self(a.topRows(depth / 2), transpose, out, scale, keep);
+    multiply_self(a.bottomRows(depth - depth / 2), transpose, out, scale, 1);
   } else {
     const int n = narrow(size), k = narrow(depth), lda = stride(a), ldc = stride(out);
-    blas_routines<T>().syrk("U", flag(flipped(transpose)), &n, &k, &scale, a.data(), &lda, &keep,
-                            out.data(), &ldc);
+    blas_routines().syrk("U", flag(flipped(transpose)), &n, &k, &scale, a.data(), &lda, &keep,
+                         out.data(), &ldc);
   }
 }
-
-#define WSDG_INSTANTIATE(T)                                                                \
-  template void multiply<T>(View<T>, Transpose, View<T>, Transpose, MutableView<T>, T, T); \
-  template void multiply_self<T>(View<T>, Transpose, MutableView<T>, T, T);
-WSDG_INSTANTIATE(float)
-WSDG_INSTANTIATE(double)
 
 }  // namespace wsdg

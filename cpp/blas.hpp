@@ -1,4 +1,4 @@
-// Every large dense product goes through here, for T = float or double.
+// Every large dense product goes through here.
 #pragma once
 
 #include "types.hpp"
@@ -8,26 +8,23 @@ namespace wsdg {
 enum class Transpose : bool { no, yes };
 
 // out = scale · op(a) op(b) + keep · out
-template <class T>
-void multiply(View<T> a, Transpose transpose_a, View<T> b, Transpose transpose_b,
-              MutableView<T> out, T scale = 1, T keep = 0);
+void multiply(View<double> a, Transpose transpose_a, View<double> b, Transpose transpose_b,
+              MutableView<double> out, double scale = 1, double keep = 0);
 
 // The lower triangle of out = scale · op(a) op(a)' + keep · out
-template <class T>
-void multiply_self(View<T> a, Transpose transpose, MutableView<T> out, T scale = 1, T keep = 0);
+void multiply_self(View<double> a, Transpose transpose, MutableView<double> out, double scale = 1,
+                   double keep = 0);
 
 // The column-major Fortran routines behind the functions above.
-template <class T>
 struct BlasRoutines {
   void (*gemm)(const char* transa, const char* transb, const int* m, const int* n, const int* k,
-               const T* alpha, const T* a, const int* lda, const T* b, const int* ldb,
-               const T* beta, T* c, const int* ldc);
-  void (*syrk)(const char* uplo, const char* trans, const int* n, const int* k, const T* alpha,
-               const T* a, const int* lda, const T* beta, T* c, const int* ldc);
+               const double* alpha, const double* a, const int* lda, const double* b,
+               const int* ldb, const double* beta, double* c, const int* ldc);
+  void (*syrk)(const char* uplo, const char* trans, const int* n, const int* k, const double* alpha,
+               const double* a, const int* lda, const double* beta, double* c, const int* ldc);
 };
 
 // Chosen when linking: bindings/scipy_blas.cpp in the Python module, eigen_blas.cpp elsewhere.
-template <class T>
-const BlasRoutines<T>& blas_routines();
+const BlasRoutines& blas_routines();
 
 }  // namespace wsdg

@@ -4,30 +4,25 @@
 namespace wsdg {
 namespace {
 
-template <class T>
-using ColumnMajor = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+using ColumnMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic>;
 
-template <class T>
-auto map(const T* data, int rows, int cols, int stride) {
-  return Eigen::Map<const ColumnMajor<T>, 0, Eigen::OuterStride<>>(data, rows, cols, stride);
+auto map(const double* data, int rows, int cols, int stride) {
+  return Eigen::Map<const ColumnMajor, 0, Eigen::OuterStride<>>(data, rows, cols, stride);
 }
 
-template <class T>
-auto map(T* data, int rows, int cols, int stride) {
-  return Eigen::Map<ColumnMajor<T>, 0, Eigen::OuterStride<>>(data, rows, cols, stride);
+auto map(double* data, int rows, int cols, int stride) {
+  return Eigen::Map<ColumnMajor, 0, Eigen::OuterStride<>>(data, rows, cols, stride);
 }
 
 // Calls `use` with op(data), which has the given shape.
-template <class T>
-void with_operand(char transpose, const T* data, int rows, int cols, int stride, auto use) {
+void with_operand(char transpose, const double* data, int rows, int cols, int stride, auto use) {
   if (transpose == 'N') return use(map(data, rows, cols, stride));
   use(map(data, cols, rows, stride).transpose());
 }
 
-template <class T>
 void gemm(const char* transa, const char* transb, const int* m, const int* n, const int* k,
-          const T* alpha, const T* a, const int* lda, const T* b, const int* ldb, const T* beta,
-          T* c, const int* ldc) {
+          const double* alpha, const double* a, const int* lda, const double* b, const int* ldb,
+          const double* beta, double* c, const int* ldc) {
   auto out = map(c, *m, *n, *ldc);
   if (*beta == 0) out.setZero();
   out *= *beta;
@@ -37,26 +32,21 @@ void gemm(const char* transa, const char* transb, const int* m, const int* n, co
   });
 }
 
-template <class T>
-void syrk(const char*, const char* trans, const int* n, const int* k, const T* alpha, const T* a,
-          const int* lda, const T* beta, T* c, const int* ldc) {
+void syrk(const char*, const char* trans, const int* n, const int* k, const double* alpha,
+          const double* a, const int* lda, const double* beta, double* c, const int* ldc) {
   auto out = map(c, *n, *n, *ldc);
-  if (*beta == 0) out.template triangularView<Eigen::Upper>().setZero();
-  out.template triangularView<Eigen::Upper>() *= *beta;
+  if (*beta == 0) out.triangularView<Eigen::Upper>().setZero();
+  out.triangularView<Eigen::Upper>() *= *beta;
   with_operand(*trans, a, *n, *k, *lda, [&](const auto& left) {
-    out.template selfadjointView<Eigen::Upper>().rankUpdate(left, *alpha);
+    out.selfadjointView<Eigen::Upper>().rankUpdate(left, *alpha);
   });
 }
 
 }  // namespace
 
-template <class T>
-const BlasRoutines<T>& blas_routines() {
-  static constexpr BlasRoutines<T> routines{gemm<T>, syrk<T>};
+const BlasRoutines& blas_routines() {
+  static constexpr BlasRoutines routines{gemm, syrk};
   return routines;
 }
-
-template const BlasRoutines<float>& blas_routines();
-template const BlasRoutines<double>& blas_routines();
 
 }  // namespace wsdg

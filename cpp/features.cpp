@@ -96,7 +96,7 @@ class DenseFeatures final : public DenseRows<T> {
     for (Index i = 0; i < block.rows(); ++i)
       std::copy_n(xs[i].dense.data(), block.cols(), block.row(i).data());
     out.resize(block.rows(), weights.rows());
-    multiply<double>(block, Transpose::no, weights, Transpose::yes, out);
+    multiply(block, Transpose::no, weights, Transpose::yes, out);
   }
 
   void add(Combination& x, double scale, Entries rows, Matrix& weights) const override {

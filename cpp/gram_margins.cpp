@@ -54,13 +54,13 @@ class GramMargins final : public Margins {
         loops::add_scaled(plane_weights[t], planes_[t].data() + packed(i), row, i + 1);
       for (Index j = 0; j < i; ++j) gram_(j, i) = row[j];
     }
-    multiply<double>(expansion(alpha), Transpose::no, gram_, Transpose::no, scores_);
+    multiply(expansion(alpha), Transpose::no, gram_, Transpose::no, scores_);
   }
 
   Vector squared_norms(const SparseRows& alpha) override {
     const Matrix coefficients = expansion(alpha);
     Matrix square(size_, size_);
-    multiply_self<double>(coefficients, Transpose::yes, square, 2);
+    multiply_self(coefficients, Transpose::yes, square, 2);
     Vector triangle = zero_triangle();
     for (Index i = 0; i < size_; ++i) {
       square(i, i) /= 2;

@@ -34,9 +34,10 @@ Workload::Workload(const benchmark::State& state) {
   }
   bags_ = std::make_unique<Bags>(bags, labels, classes, memberships, Vector::Ones(items));
   if (state.range(5) != 0) {
-    MatrixOf<float> gram(items, items);
-    multiply<float>(values_, Transpose::no, values_, Transpose::yes, gram);
-    values_ = std::move(gram);
+    const Matrix rows = values_.cast<double>();
+    Matrix gram(items, items);
+    multiply(rows, Transpose::no, rows, Transpose::yes, gram);
+    values_ = gram.cast<float>();
     features_ = kernel_features<float>(values_);
   } else {
     features_ = dense_features<float>(values_);

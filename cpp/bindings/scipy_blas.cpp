@@ -7,8 +7,7 @@
 namespace wsdg {
 namespace {
 
-template <class T>
-BlasRoutines<T> routines;
+BlasRoutines routines;
 
 template <class Function>
 void load(const std::string& name, Function*& function) {
@@ -20,25 +19,13 @@ void load(const std::string& name, Function*& function) {
   function = reinterpret_cast<Function*>(capsule.get_pointer());
 }
 
-template <class T>
-void load_all(const std::string& prefix) {
-  load(prefix + "gemm", routines<T>.gemm);
-  load(prefix + "syrk", routines<T>.syrk);
-}
-
 }  // namespace
 
 void load_scipy_blas() {
-  load_all<float>("s");
-  load_all<double>("d");
+  load("dgemm", routines.gemm);
+  load("dsyrk", routines.syrk);
 }
 
-template <class T>
-const BlasRoutines<T>& blas_routines() {
-  return routines<T>;
-}
-
-template const BlasRoutines<float>& blas_routines();
-template const BlasRoutines<double>& blas_routines();
+const BlasRoutines& blas_routines() { return routines; }
 
 }  // namespace wsdg
