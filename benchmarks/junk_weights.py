@@ -88,7 +88,10 @@ def fit_weights(cases: list[Case]) -> np.ndarray:
         slopes = costs * expit(odds) * np.where(bad, -quality / (1 - quality), 1)
         return value + PRECISION @ weights**2, cues.T @ slopes + 2 * PRECISION * weights
 
-    return minimize(loss, np.zeros(len(WEIGHTS)), jac=True, method="L-BFGS-B").x + LEAN * np.eye(len(WEIGHTS))[-1]
+    return (
+        minimize(loss, np.zeros(len(WEIGHTS)), jac=True, method="L-BFGS-B").x
+        + LEAN * np.eye(len(WEIGHTS))[-1]
+    )
 
 
 def score(case: Case, weights: np.ndarray) -> dict[str, object]:

@@ -7,15 +7,14 @@ from typing import Any, Self
 import numpy as np
 from tqdm import tqdm
 
-from wsdg.arguments import check_verified
-from wsdg.arguments import check_features
+from wsdg.arguments import check_features, check_verified
 from wsdg.domains.styles import named_domains
 from wsdg.estimator import BaseClassifier
 from wsdg.features.maps import Kernel
 from wsdg.features.threads import threads
 from wsdg.features.training import Training
 from wsdg.held_out.fit import STEPS, fit_held_out
-from wsdg.junk import CrawlScope, revise
+from wsdg.junk import CrawlScope, picture_weights, revise
 from wsdg.junk.one_class import one_class_solution
 from wsdg.names import ClassNames
 from wsdg.names.prior import fit_name_prior
@@ -26,6 +25,10 @@ from wsdg.solution import Solution
 
 class NoSignalWarning(UserWarning):
     """The features predict the labels no better than chance would."""
+
+
+class UncertainNoiseWarning(UserWarning):
+    """The data cannot tell wrong labels from classes that overlap."""
 
 
 class WSDGClassifier(BaseClassifier):
@@ -129,12 +132,17 @@ class WSDGClassifier(BaseClassifier):
     ) -> Self:
         """As `BaseClassifier.fit`. With `names`, what the classes are called is evidence too."""
         by_row = sample_weight, bags, domains, privileged, verified
-        return self._fit(X, y, by_row, names, least_classes=1 if self.crawl or names else 2)
+        return self._fit(X, y, by_row, names, least_classes=1 if self._is_crawl(names) else 2)
+
+    def _is_crawl(self, names: ClassNames | None) -> bool:
+        return bool(self.crawl or names) and self.kernel != "precomputed"
 
     def _solve(
         self, training: Training, settings: Settings, rng: np.random.Generator, bar: tqdm
     ) -> Solution:
         bar.total = STEPS
+        if self._is_crawl(training.names):
+            training = replace(training, weights=picture_weights(training, rng))
         if len(training.classes) == 1:
             solution = one_class_solution(training)
         else:
@@ -171,13 +179,10 @@ class WSDGClassifier(BaseClassifier):
         self.scope_ = self.name_prior_ = None
         if settings.kernel == "precomputed":
             return None
-        verified = (
-            np.full(len(codes), np.nan)
-            if verified is None
-            else check_verified(verified, len(codes))
-        )
-        crawl = bool(self.crawl or training.names)
-        self.scope_, reasons = revise(solution, training, codes, verified, crawl, rng)
+        known = np.full(len(codes), np.nan)
+        known = known if verified is None else check_verified(verified, len(codes))
+        crawl = self._is_crawl(training.names)
+        self.scope_, reasons, _ = revise(solution, training, codes, known, crawl, settings.eta, rng)
         if training.names and not training.names.anonymous:
             posterior = solution.posterior[training.index]
             self.name_prior_ = fit_name_prior(training, solution.decision, posterior)
@@ -189,8 +194,13 @@ class WSDGClassifier(BaseClassifier):
 
     def _warnings(self, solution: Solution) -> Iterator[Warning]:
         yield from super()._warnings(solution)
+        if solution.uncertain:
+            yield UncertainNoiseWarning(
+                "Cannot tell how many labels are wrong: the features separate the classes too "
+                "poorly. Only the most doubtful labels are flagged, and more may be wrong."
+            )
         if not solution.found_signal:
             yield NoSignalWarning(
                 "Found no signal: the features predict the labels no better than chance, or there "
-                "are too few rows to tell. No label is flagged, and no prediction is confident."
+                "are too few rows to tell. They flag no label, and make no prediction confident."
             )

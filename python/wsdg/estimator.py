@@ -86,7 +86,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         index = X.index if isinstance(X, pd.DataFrame) else None
         fitted = copy.copy(self)  # a fit that fails or is interrupted leaves the earlier one whole
         X = check_features(fitted, X, reset=True)
-        training, y = check_training(X, y, *by_row)
+        training, y = check_training(X, y, *by_row, least_classes=least_classes)
         training = replace(training, names=names)
         settings = check_settings(self.get_params(), len(training.classes))
         if settings.kernel == "precomputed" and X.shape[0] != X.shape[1]:

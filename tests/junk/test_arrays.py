@@ -26,6 +26,13 @@ def test_a_second_mode_as_far_off_as_another_class_is_not_junk(count):
     assert (WSDGClassifier().fit(*with_group(1, count)).label_quality_ < 0.5).mean() < 0.01
 
 
+def test_a_rare_category_is_not_junk():
+    level = np.random.default_rng(0).integers(0, 30, 600)
+    noise = np.random.default_rng(1).normal(size=(600, 1))
+    for X in (np.eye(30)[level], np.c_[np.eye(30)[level], noise]):
+        assert (WSDGClassifier().fit(X, level % 3).label_quality_ < 0.5).sum() == 0
+
+
 def test_dropping_some_of_a_group_flags_the_rest():
     X, y = with_group(1)
     dropped = np.arange(430) >= 422

@@ -29,7 +29,10 @@ def test_a_run_holds_and_writes_what_the_command_does(tmp_path):
     assert written == (tmp_path / "command/labels.csv").read_bytes()
     table = pd.read_csv("python/labels.csv")
     assert list(run.labels) == list(table) and run.labels["id"].tolist() == table["id"].tolist()
-    by_path, by_frame = wsdg.predict("python/model.wsdg", data), wsdg.predict(run.model, pd.read_csv(data))
+    by_path, by_frame = (
+        wsdg.predict("python/model.wsdg", data),
+        wsdg.predict(run.model, pd.read_csv(data)),
+    )
     pd.testing.assert_frame_equal(by_path, by_frame)
     assert by_path["label"].tolist() == list(samples.CLASSES) * 30
 
@@ -39,7 +42,9 @@ def test_predict_takes_paths_bytes_and_images_and_caches_none(photos, tmp_path):
     new = samples.write_pictures(tmp_path / "new", each=1, seed=1)
     cached = {path: path.read_bytes() for path in (tmp_path / "cache").rglob("*.sqlite")}
     with Image.open(new / "blue/1.png") as picture:
-        found = wsdg.predict(model, [new / "red/1.png", (new / "green/1.png").read_bytes(), picture])
+        found = wsdg.predict(
+            model, [new / "red/1.png", (new / "green/1.png").read_bytes(), picture]
+        )
     assert list(found) == ["id", "label", "confidence", "in_scope"]
     assert found["label"].tolist() == ["red", "green", "blue"]
     assert {path: path.read_bytes() for path in (tmp_path / "cache").rglob("*.sqlite")} == cached
@@ -49,14 +54,20 @@ def test_fit_says_which_names_it_trusted(photos, tmp_path):
     encoder = save_tiny_siglip(tmp_path / "siglip")
     said = samples.wsdg("fit", photos, "-o", "out", "--encoder", encoder).stderr
     assert "Did not trust the names 'blue', 'green', 'red'" in said
-    assert "names" not in samples.wsdg("fit", photos, "-o", "out", "--encoder", encoder, "--no-names").stderr
+    assert (
+        "names"
+        not in samples.wsdg("fit", photos, "-o", "out", "--encoder", encoder, "--no-names").stderr
+    )
     without = save_tiny_encoder(tmp_path / "encoder")
     assert "no text half" in samples.wsdg("fit", photos, "-o", "out", "--encoder", without).stderr
 
 
 def test_a_crawl_of_one_class(photos, tmp_path):
     encoder = save_tiny_siglip(tmp_path / "siglip")
-    assert "12 items in 1 class " in samples.wsdg("fit", photos / "red", "-o", "out", "--encoder", encoder).stdout
+    assert (
+        "12 items in 1 class "
+        in samples.wsdg("fit", photos / "red", "-o", "out", "--encoder", encoder).stdout
+    )
     assert set(wsdg.predict("out/model.wsdg", photos)["label"]) == {"red"}
 
 

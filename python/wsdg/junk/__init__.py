@@ -7,8 +7,16 @@ says how unlike each class an item is, in log-odds that add up.
 from wsdg.junk.crawl import CrawlScope
 from wsdg.junk.distance import Neighbourhood
 from wsdg.junk.names import NameMargin
-from wsdg.junk.revision import Revision, revise
+from wsdg.junk.revision import picture_weights, revise
 from wsdg.junk.style import Style
 from wsdg.junk.typicality import Typicality
 
-__all__ = ["CrawlScope", "NameMargin", "Neighbourhood", "Revision", "Style", "Typicality", "revise"]
+__all__ = [
+    "CrawlScope",
+    "NameMargin",
+    "Neighbourhood",
+    "Style",
+    "Typicality",
+    "picture_weights",
+    "revise",
+]

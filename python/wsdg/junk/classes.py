@@ -3,6 +3,10 @@
 import numpy as np
 from sklearn.preprocessing import normalize
 
+from wsdg.features.blocks import sample_rows
+
+SAMPLE_ROWS = 3000
+
 
 def split_by_class(values: np.ndarray, codes: np.ndarray, n_classes: int) -> list[np.ndarray]:
     """Each class's values, in order."""
@@ -14,6 +18,18 @@ def by_class(values: np.ndarray, codes: np.ndarray, n_classes: int, share: float
     """The quantile of `values` among each class's rows, or among all rows for an empty class."""
     parts = split_by_class(values, codes, n_classes)
     return np.array([np.quantile(part if len(part) else values, share, axis=0) for part in parts])
+
+
+def sample_by_class(
+    rows: np.ndarray, codes: np.ndarray, least: int, rng: np.random.Generator
+) -> np.ndarray:
+    """An equal share of SAMPLE_ROWS from each class, or `least` rows if that is more."""
+    n_classes = codes.max() + 1
+    count, parts = (
+        max(SAMPLE_ROWS // n_classes, least),
+        split_by_class(rows, codes[rows], n_classes),
+    )
+    return np.sort(np.concatenate([sample_rows(part, count, rng) for part in parts]))
 
 
 def text_logits(X: np.ndarray, columns: tuple[int, int], vectors: np.ndarray) -> np.ndarray:

@@ -15,10 +15,12 @@ from scipy.special import expit, ndtri
 from wsdg.features.blocks import blocks
 from wsdg.features.rows import Rows
 from wsdg.features.scaling import Scaler
+from wsdg.features.threads import each
 from wsdg.junk.classes import by_class
 
 FAR = 3.0  # deviations of the log distance between classes, at which a row is as likely junk as not
-NEAR_SHARE = 0.8
+NEAR_SHARE = 0.8  # of the rows, which set the units
+GLIMPSE_ROWS = 200
 SLOPE = 2.5  # log-odds for each such deviation
 CENTRES, ROWS_PER_CENTRE, LEAST_ROWS = 256, 6, 3
 HELD_OUT_SHARE = 0.95  # of the held-out rows, which are within the radius
@@ -28,18 +30,26 @@ def far_log_odds(rows: Rows, codes: np.ndarray, sample: np.ndarray, n_classes: i
     """Of each row being junk, from its distance to the median of the class in `codes`."""
     rows = replace(rows, scaler=replace(rows.scaler, softness=None))
     points, labels = rows[sample], codes[sample]
+    # In a column of categories or counts, a rare value is far from the rest and means nothing odd.
+    ordered = np.sort(points[:: len(points) // GLIMPSE_ROWS + 1], axis=0)
+    measured = np.count_nonzero(np.diff(ordered, axis=0), axis=0) > len(ordered) / 2
+    if not measured.any():
+        return np.full(len(rows), -np.inf)
     medians = by_class(points, labels, n_classes, 0.5).astype(points.dtype)
     # Far rows shrink the columns that they stand out in, so the units are taken again without them.
-    lengths = _log_lengths(points - medians[labels])
+    lengths = _log_lengths((points - medians[labels])[:, measured])
     variances = points[lengths <= np.quantile(lengths, NEAR_SHARE)].var(axis=0)
-    scale = (len(variances) * np.maximum(variances, np.quantile(variances, 0.75) / 4) + 1e-12) ** -0.5
-    own = np.concatenate(
-        [_log_lengths((rows[b] - medians[codes[b]]) * scale) for b in blocks(*rows.shape)]
-    )
+    variances = np.maximum(variances, np.quantile(variances[measured], 0.75) / 4)
+    scale = (measured / np.sqrt(measured.sum() * variances + 1e-12)).astype(points.dtype)
+
+    def distances(block: slice) -> np.ndarray:
+        return _log_lengths((rows[block] - medians[codes[block]]) * scale)
+
+    own = np.concatenate(list(each(distances, blocks(*rows.shape))))
     others = np.random.default_rng(0).integers(1, n_classes, len(sample)) + labels
     between = _log_lengths((points - medians[others % n_classes]) * scale)
     usual = np.maximum(np.median(between), by_class(own[sample], labels, n_classes, 0.5))[codes]
-    return SLOPE * ((own - usual) / _deviation(between, rows.shape[1]) - FAR)
+    return SLOPE * ((own - usual) / _deviation(between, measured.sum()) - FAR)
 
 
 class Neighbourhood(NamedTuple):
@@ -77,7 +87,7 @@ class Neighbourhood(NamedTuple):
 
     def _log_distances(self, rows: Rows) -> np.ndarray:
         parts = blocks(len(rows), max(rows.width, self.centres.shape[0]))
-        nearest = [_squared_distances(rows.take(b), self.centres).min(axis=1) for b in parts]
+        nearest = list(each(lambda b: _squared_distances(rows.take(b), self.centres).min(1), parts))
         return _log(np.concatenate(nearest))
 
 

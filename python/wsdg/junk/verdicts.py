@@ -5,13 +5,13 @@ what the model believed. Its kernel has three parts: look-alikes under the same 
 of differing from one's class, under any label; and being a drawing or toy, where that is known.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import linalg
 from sklearn.preprocessing import normalize
 
 from wsdg.features.blocks import blocks
+from wsdg.features.rows import Rows
+from wsdg.junk.classes import by_class
 
 MAX_VERDICTS = 2000  # the most surprising ones are kept
 # The variance of each part of the kernel, against that of one verdict.
@@ -23,7 +23,9 @@ MAX_LOG_ODDS = 6.0  # surer beliefs are drawn in towards this, so that verdicts 
 
 
 def taught_log_odds(
-    offsets: Callable[[slice | np.ndarray], np.ndarray],
+    rows: Rows,
+    likeliest: np.ndarray,
+    sample: np.ndarray,
     depicted: np.ndarray,
     labels: np.ndarray,
     log_odds: np.ndarray,
@@ -31,21 +33,26 @@ def taught_log_odds(
 ) -> np.ndarray:
     """Every label's log-odds of being right, after the verdicts.
 
-    `offsets(rows)` are rows less the middle of their class, `depicted` is each row's chance of
-    being a depiction, and `verified` is 1, 0 or NaN.
+    `likeliest` is each row's class, whose middle is taken from `sample`. `depicted` is each row's
+    chance of being a depiction, and `verified` is 1, 0 or NaN.
     """
+    middles = by_class(rows[sample], likeliest[sample], likeliest.max() + 1, 0.5)
+
+    def offsets(some: slice | np.ndarray) -> np.ndarray:
+        return normalize(rows[some] - middles[likeliest[some]])
+
     log_odds = MAX_LOG_ODDS * np.tanh(log_odds / MAX_LOG_ODDS)
     depicted = np.maximum(2 * depicted - 1, 0)
     judged = np.flatnonzero(~np.isnan(verified))
     signs = 2 * verified[judged] - 1
     surprise = np.maximum(VERDICT_LOG_ODDS - signs * log_odds[judged], 0)
     chosen = np.argsort(-surprise, kind="stable")[:MAX_VERDICTS]
-    judged, anchors = judged[chosen], normalize(offsets(judged[chosen]))
+    judged, anchors = judged[chosen], offsets(judged[chosen])
 
-    def kernel(rows: slice | np.ndarray) -> np.ndarray:
-        cosines = normalize(offsets(rows)) @ anchors.T
-        alike = np.exp(SHARPNESS * (cosines - 1)) * (labels[rows, None] == labels[judged])
-        both_depicted = np.outer(depicted[rows], depicted[judged])
+    def kernel(some: slice | np.ndarray) -> np.ndarray:
+        cosines = offsets(some) @ anchors.T
+        alike = np.exp(SHARPNESS * (cosines - 1)) * (labels[some, None] == labels[judged])
+        both_depicted = np.outer(depicted[some], depicted[judged])
         return LOOK_ALIKE * alike + DIFFERENCE * cosines + DEPICTION * both_depicted
 
     system = kernel(judged) + np.eye(len(judged))

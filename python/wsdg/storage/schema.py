@@ -44,7 +44,9 @@ RECORDS = {
     "crawl_scope": Record(CrawlScope, _fields("typicality style names intercept leeway")),
     "typicality": Record(Typicality, _fields("groups shares sums allowances weights")),
     "style": Record(Style, _fields("columns documents depictions photos allowances weights")),
-    "name_margin": Record(NameMargin, _fields("columns names things allowances usual trust weights")),
+    "name_margin": Record(
+        NameMargin, _fields("columns names things allowances usual trust weights")
+    ),
 }
 
 _STATE = _fields(
