@@ -81,7 +81,12 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         return self._fit(X, y, (sample_weight, bags, domains, privileged, verified))
 
     def _fit(
-        self, X: Any, y: Any, by_row: tuple, names: ClassNames | None = None, least_classes: int = 2
+        self,
+        X: Any,
+        y: Any,
+        by_row: tuple[Any, Any, Any, Any, Any],
+        names: ClassNames | None = None,
+        least_classes: int = 2,
     ) -> Self:
         index = X.index if isinstance(X, pd.DataFrame) else None
         fitted = copy.copy(self)  # a fit that fails or is interrupted leaves the earlier one whole

@@ -91,6 +91,7 @@ def test_a_python_model_may_spell_its_columns_and_classes_another_way(data, clas
     assert re.search("\nitem0,(0|ant),", wsdg("predict", "model.wsdg", data).stdout)
 
 
+@pytest.mark.filterwarnings("ignore:The label -1")
 @pytest.mark.parametrize(("trained", "checked"), [(int, float), (float, int)])
 def test_evaluate_takes_2_and_2_point_0_as_one_class(data, trained, checked):
     table = pd.read_csv(data).assign(label=np.arange(90) % 3 - 1)

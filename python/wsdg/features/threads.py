@@ -33,8 +33,11 @@ class _SerialBlas:
         self._libraries: Any = None
         self._callers: set[ExitStack] = set()
         if hasattr(os, "register_at_fork"):
-            hooks = {"before": self._lock.acquire, "after_in_parent": self._lock.release}
-            os.register_at_fork(**hooks, after_in_child=self._after_fork)
+            os.register_at_fork(
+                before=self._lock.acquire,
+                after_in_parent=self._lock.release,
+                after_in_child=self._after_fork,
+            )
 
     @contextmanager
     def __call__(self) -> Iterator[int]:

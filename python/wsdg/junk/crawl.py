@@ -34,8 +34,8 @@ class CrawlScope(NamedTuple):
         cls, X: np.ndarray, codes: np.ndarray, classes: np.ndarray, names: ClassNames | None
     ) -> tuple[Self, np.ndarray]:
         """The model, and each row's held-out log-odds of being junk under the class in `codes`."""
-        style = names and Style.of(X, codes, len(classes), names)
-        margin = names and NameMargin.of(X, codes, classes, names)
+        style = Style.of(X, codes, len(classes), names) if names else None
+        margin = NameMargin.of(X, codes, classes, names) if names else None
         own = np.arange(len(X)), codes
         doubt = sum((cue.log_odds(X)[own] for cue in (style, margin) if cue), np.zeros(len(X)))
         cone = names.span if names else None
@@ -57,8 +57,7 @@ class CrawlScope(NamedTuple):
     def reasons(self, X: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """A few words on why each row would be junk."""
         result = np.full(len(X), UNLIKE, object)
-        for cue in filter(None, (self.names, self.style)):
-            words = cue.reasons(X, codes)
+        for words in [cue.reasons(X, codes) for cue in (self.names, self.style) if cue]:
             result = np.where(words != "", words, result)
         return result
 
