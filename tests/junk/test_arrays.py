@@ -40,6 +40,14 @@ def test_dropping_some_of_a_group_flags_the_rest():
     assert (model.label_quality_[400:] < 0.5).all() and (model.label_quality_[:400] > 0.5).all()
 
 
+@pytest.mark.parametrize("d", [3, 64])
+def test_dropping_one_ordinary_row_flags_no_other(d):
+    y, kept = np.arange(300) % 3, np.arange(300) > 0
+    X = 10 * np.eye(3, d)[y] + np.random.default_rng(0).normal(size=(300, d))
+    model = WSDGClassifier().fit(X, y, kept, verified=np.where(kept, None, False))
+    assert ((model.label_quality_ > 0.5) == kept).all()
+
+
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_rows_in_another_unit_are_out_of_scope(form):
     X, y = load_wine(return_X_y=True)

@@ -14,11 +14,12 @@ from wsdg.features.rows import Rows
 from wsdg.junk.classes import by_class
 
 MAX_VERDICTS = 2000  # the most surprising ones are kept
-# The variance of each part of the kernel, against that of one verdict.
-LOOK_ALIKE, DIFFERENCE, DEPICTION = 3.0, 1.0, 4.0
+# The variance of each part of the kernel, against that of one verdict. It takes several verdicts
+# to overturn a sure belief, since one may be a slip or have a reason that the features lack.
+LOOK_ALIKE, DIFFERENCE, DEPICTION = 1.0, 0.2, 2.0
 SHARPNESS = 2.0  # of the look-alike kernel, exp(sharpness × (cosine − 1))
 ORDINARY = 0.8  # the quantile of the changes that is kept from being a fall
-VERDICT_LOG_ODDS = 4.0  # a verdict pulls its label's log-odds at least this far from even
+VERDICT_LOG_ODDS = 5.0  # a verdict pulls its label's log-odds at least this far from even
 MAX_LOG_ODDS = 6.0  # surer beliefs are drawn in towards this, so that verdicts can overturn them
 
 
