@@ -14,9 +14,10 @@ from wsdg.features.rows import Rows
 from wsdg.junk.classes import by_class
 
 MAX_VERDICTS = 2000  # the most surprising ones are kept
-# The variance of each part of the kernel, against that of one verdict. It takes several verdicts
-# to overturn a sure belief, since one may be a slip or have a reason that the features lack.
+# The variance of each part of the kernel, against that of one verdict.
 LOOK_ALIKE, DIFFERENCE, DEPICTION = 1.0, 0.2, 2.0
+# One verdict may be a slip, so it takes several to overturn a sure belief.
+MAX_WEIGHT = 2.5
 SHARPNESS = 2.0  # of the look-alike kernel, exp(sharpness × (cosine − 1))
 ORDINARY = 0.8  # the quantile of the changes that is kept from being a fall
 VERDICT_LOG_ODDS = 5.0  # a verdict pulls its label's log-odds at least this far from even
@@ -58,6 +59,7 @@ def taught_log_odds(
 
     system = kernel(judged) + np.eye(len(judged))
     weights = linalg.solve(system, (signs * surprise)[chosen], assume_a="pos")
+    weights = np.clip(weights, -MAX_WEIGHT, MAX_WEIGHT)
     parts = blocks(len(labels), max(anchors.shape))
     change = np.concatenate([kernel(block) @ weights for block in parts])
     # People judge the suspects, so their verdicts say nothing against the ordinary item.
