@@ -89,9 +89,13 @@ def test_two_classes_are_never_evened_out(shares):
 )
 def test_other_models_and_matrices_gain_too(settings):
     world, model = trained(**settings)
-    X, y = target(world, 600)
-    X = settings.get("form", np.asarray)(X)
-    assert model.adapt(X).score(X, y) > model.score(X, y) + 0.02
+    gains = []
+    for domain in 1, 2, 3:
+        X, y = target(world, 600, (domain,))
+        X = settings.get("form", np.asarray)(X)
+        gains.append(model.adapt(X).score(X, y) - model.score(X, y))
+    assert np.mean(gains) > 0.02
+    assert min(gains) > -0.01
 
 
 def test_classes_that_the_target_lacks_stop_taking_its_rows(fitted):

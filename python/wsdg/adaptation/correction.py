@@ -31,7 +31,9 @@ from wsdg.domains.residuals import class_means, residual_directions, spread_of, 
 SAMPLE_ROWS = 10_000
 MAX_DIRECTIONS = 24
 ROWS_PER_DIRECTION = 8
-ROUNDS = 8
+# The directions used in each round under full trust, when neighbours weigh most. Starting with few
+# settles the large groups of rows first, and keeps early mistakes from being learnt in detail.
+ROUNDS = (8,) * 5 + (16,) * 3 + (MAX_DIRECTIONS,) * 4
 MIN_COOLING = 1e-3
 SHARPNESS = 12.0
 # Each pair runs from no trust in the training proportions to full trust.
@@ -84,7 +86,7 @@ def fit_correction(
     scale, intercept = 1 + trust * (stretch - 1), trust * offset
 
     count = min(MAX_DIRECTIONS, X.shape[0] // ROWS_PER_DIRECTION)
-    projection = residual_directions(X, together, mean, count, rng)
+    projection = residual_directions(X, together, mean, 2 * count, rng)[:, :count]  # more exact
     deviations = times(X, projection).std(axis=0)
     projection /= np.sqrt(deviations + 1e-3 * deviations.max())  # halfway to whitening
     centre = mean[0] @ projection
@@ -137,14 +139,16 @@ def _self_train(
     """Slopes and biases to add to the log-odds."""
     middle = points.mean(axis=0)
     points = points - middle
-    ridge = np.linalg.solve(points.T @ points + np.eye(len(middle)), points.T)
+    gram = points.T @ points + np.eye(len(middle))
     shares = softmax(_sharpness(log_odds) * log_odds, axis=1).mean(axis=0)
     shares += trust * (prior - shares)
     weight = strength * min(float(np.interp(trust, (0, 1), WEIGHT)), WEIGHT_PER_DOUBT * doubt)
     slack = float(np.interp(trust, (0, 1), SLACK))
     scores, bias = log_odds, np.zeros(log_odds.shape[1])
-    for _ in range(ROUNDS):
-        coef = weight * ridge @ softmax(scores + bias, axis=1)
+    coef = np.zeros((len(middle), len(bias)))
+    for count in np.maximum(ROUNDS, round((1 - trust) * MAX_DIRECTIONS)):
+        moments = points[:, :count].T @ softmax(scores + bias, axis=1)
+        coef[:count] = weight * np.linalg.solve(gram[:count, :count], moments)
         scores = log_odds + points @ coef
         bias = _balance(scores, shares, slack, _sharpness(scores), bias)
     return coef, bias - middle @ coef
