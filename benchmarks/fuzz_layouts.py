@@ -15,9 +15,10 @@ import time
 import traceback
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from wsdg.review import Review, read_review
@@ -130,12 +131,13 @@ def hung(*_: object) -> None:
     raise Hung
 
 
-def main(seconds: float = 30, seed: float = 0) -> int:
+def fuzz(kinds: Iterable[Any], seconds: float = 30, seed: float = 0) -> int:
+    """Each kind makes its samples in a folder, and returns a function that runs one case."""
     random.seed(seed)
     warnings.simplefilter("error")
     signal.signal(signal.SIGPROF, hung)
-    failures = set()
-    for kind in (folders, archives, reviews, media):
+    failures = {}  # one for each line that raises
+    for kind in kinds:
         counts: Counter[str] = Counter()
         with tempfile.TemporaryDirectory() as made:
             case, end = kind(Path(made)), time.process_time() + seconds
@@ -147,14 +149,16 @@ def main(seconds: float = 30, seed: float = 0) -> int:
                     counts["read"] += 1
                 except (ValueError, OSError):
                     counts["refused"] += 1
-                except (Exception, Hung):
+                except (Exception, Hung) as error:
                     counts["failed"] += 1
-                    failures.add(traceback.format_exc(-4))
+                    failures[traceback.extract_tb(error.__traceback__)[-1][:2]] = (
+                        traceback.format_exc(-3)
+                    )
         signal.setitimer(signal.ITIMER_PROF, 0)
         print(kind.__name__, dict(counts), flush=True)
-    print(*list(failures)[:10], sep="\n")
+    print(*failures.values(), sep="\n")
     return bool(failures)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(float, sys.argv[1:])))
+    sys.exit(fuzz((folders, archives, reviews, media), *map(float, sys.argv[1:])))

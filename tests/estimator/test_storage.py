@@ -139,3 +139,34 @@ def test_a_model_that_cannot_be_saved_leaves_the_old_file(path):
     with pytest.raises(ValueError, match="callable kernel"):
         wsdg.save(WSDGClassifier(kernel=lambda A, B: A @ B.T).fit(DATA.X, LABELS), path)
     assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("fill", [np.nan, "text", 1j])
+def test_an_array_of_other_things_than_numbers_is_refused_or_harmless(path, fill):
+    expected = wsdg.load(path).predict_proba(DATA.X)
+    for name in set(np.load(path)) - {"manifest"}:
+
+        def refill(_, arrays, name=name):
+            arrays[name] = np.full(arrays[name].shape, fill)
+
+        try:
+            model = wsdg.load(rewrite(path, refill))
+        except ValueError as error:
+            assert "damaged" in str(error)
+        else:
+            np.testing.assert_array_equal(model.predict_proba(DATA.X), expected)
+            assert model.label_issues()["quality"].between(0, 1).all()
+
+
+@pytest.mark.parametrize("edit", [{"scope": 0}, {"verdicts": {"list": []}}, {"name_prior": 1}])
+def test_a_part_of_another_kind_is_refused(path, edit):
+    with pytest.raises(ValueError, match="damaged"):
+        wsdg.load(rewrite(path, lambda manifest, _: manifest["state"].update(edit)))
+
+
+def test_an_array_serves_once(path):
+    def repeat(manifest, _):
+        manifest["state"]["metadata"] = manifest["state"]["classes"]
+
+    with pytest.raises(ValueError, match="damaged"):
+        wsdg.load(rewrite(path, repeat))

@@ -16,7 +16,7 @@ from wsdg.sources.members import Member
 
 
 def embed_items(items: Iterable[Any], record: EncoderLike) -> np.ndarray:
-    """Return a row of features for each path, picture file's bytes or PIL image.
+    """Return a row of features for each path, picture's bytes or open file, or PIL image.
 
     The encoder stays loaded between calls, and no features are cached. An item that cannot be read
     raises ValueError.
@@ -33,6 +33,8 @@ def embed_items(items: Iterable[Any], record: EncoderLike) -> np.ndarray:
         path = Path(item) if isinstance(item, str | os.PathLike) else item
         is_file = isinstance(path, Path | Member)
         try:
+            if not is_file and hasattr(item, "read"):  # an open file, such as an upload
+                item = item.read()
             if not (is_file or isinstance(item, bytes | bytearray | memoryview | Image)):
                 raise ValueError(f"a {type(item).__name__} is not a path, bytes or a Pillow image")
             if is_file:

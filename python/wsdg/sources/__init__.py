@@ -8,7 +8,7 @@ from typing import Any
 from wsdg.sources.arrays import ARRAY_SUFFIXES, load_arrays
 from wsdg.sources.columns import find_column
 from wsdg.sources.folders import load_folder, refuse_columns
-from wsdg.sources.formats import read_text_table
+from wsdg.sources.formats import WRITING, read_text_table
 from wsdg.sources.media import is_media
 from wsdg.sources.packed import is_archive
 from wsdg.sources.source import Skipped, Source
@@ -41,7 +41,9 @@ def load_source(
     `labelled=False` loads items to predict, without labels or captions. The other arguments are
     those of `load_table`, `load_arrays` and `load_folder`.
     """
-    inspect.signature(load_table).bind(path, **table_options)  # A misspelt option is an error.
+    known = {*inspect.signature(load_table).parameters, *WRITING}
+    if unknown := sorted(table_options.keys() - known):
+        raise TypeError(f"load_source() got an unexpected keyword argument {unknown[0]!r}")
     options: dict[str, Any] = {"label": label, "text": text, "id": id, "labelled": labelled}
     if not isinstance(path, str | os.PathLike):
         return load_table(path, **options, **table_options)

@@ -58,6 +58,7 @@ def read_delimited(
         texts = {i: object for i, column in enumerate(names) if is_text(column)}
         others = [[c for i, c in enumerate(row) if i not in texts] for row in rows[above:]]
         decimal = decimal or shown_mark(others, delimiter)
+        texts |= dict.fromkeys(_padded(rows[above:]), object)
         file.seek(0)
         body = pd.read_csv(
             file,
@@ -78,6 +79,16 @@ def read_delimited(
     notes += ["Commas are read as decimal marks."] * (decimal == ",")
     table.attrs = {"delimiter": delimiter, "decimal": decimal, "notes": notes}
     return table
+
+
+def _padded(rows: list[list[str]]) -> set[int]:
+    """The columns with whole numbers such as 007. They may be ids, which must keep their zeros."""
+    return {
+        i
+        for row in rows[:200]
+        for i, cell in enumerate(row)
+        if cell[:1] == "0" and len(cell) > 1 and cell.isdecimal()
+    }
 
 
 def _gaps(rows: list[list[str]], width: int, texts: Container[int]) -> Any:

@@ -32,6 +32,7 @@ _TEXT = (".csv", ".tsv", ".txt", *_JSON)
 _WORKBOOK = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
 TABLE_SUFFIXES = (*_TEXT, *_WORKBOOK, *_PARQUET)
+WRITING = ("sheet", "header", "delimiter", "decimal", "encoding")  # how a file is written
 
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": None}
 _DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
@@ -109,6 +110,8 @@ def from_frame(frame: Any) -> pd.DataFrame:
     import pandas as pd
 
     if not isinstance(frame, pd.DataFrame):
+        if not hasattr(frame, "get_columns"):
+            raise TypeError(f"A table is a pandas or polars DataFrame, not {type(frame).__name__}.")
         frame = pd.DataFrame({name: frame[name].to_list() for name in frame.columns})
     names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
     check_names("The DataFrame", names := [name.strip() for name in names])

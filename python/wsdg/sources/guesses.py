@@ -191,6 +191,6 @@ def said(
         reasons[reason] += [name] * (name not in used)
     left = [f"{listed(names)} ({reason})" for reason, names in reasons.items() if names]
     if left:
-        hint = "" if located else " --feature takes one in."
+        hint = "" if located or source.labels is None else " --feature takes one in."
         notes.append(f"Not features: {'; '.join(left)}.{hint}")
     return notes

@@ -74,6 +74,8 @@ def as_picture(item: bytes | Image, at_least: int | None = None) -> Image:
         if isinstance(item, bytes | bytearray | memoryview):
             return _decode(io.BytesIO(item), at_least)
         _check_size(item)
+        if not item.width * item.height:
+            raise ValueError("it has no pixels")
         return _as_shown(item, at_least)
 
 

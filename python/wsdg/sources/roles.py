@@ -73,8 +73,10 @@ class Table:
         alike = {folded(name): name for name in self.columns if name not in exact}
         found = [name if name in self.columns else alike.pop(folded(name), "") for name in wanted]
         if missing := [name for name, match in zip(wanted, found, strict=True) if not match]:
+            hint = " If it has no header, give --header." * (len(missing) == len(wanted) > 1)
             raise ValueError(
-                f"{self.name} has no column {listed(missing)}. It has {listed([*self.columns])}."
+                f"{self.name} has no column {listed(missing)}. "
+                f"It has {listed([*self.columns])}.{hint}"
             )
         return found
 

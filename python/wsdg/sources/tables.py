@@ -85,7 +85,7 @@ def load_table(
         return replace(source, paths=located.paths)
     if fixed or schema is not None:
         return encode_as_before(data, source, chosen.features, known)
-    source = encode_new(data, source, chosen.features)
+    source = encode_new(data, replace(source, id_column=id_column), chosen.features)
     if (rising := roles.rising_columns(data, chosen.features)) and not chosen.id:
         former_ids = roles.read_ids(data, None, chosen.ids + rising, chosen.files)[1]
         source = replace(source, former_ids=former_ids)

@@ -15,6 +15,7 @@ from wsdg.atomic import replacing
 from wsdg.estimator import BaseClassifier
 from wsdg.settings import check_settings
 from wsdg.sources.archives import read_npz
+from wsdg.storage.checks import check_parts
 from wsdg.storage.migrations import migrate
 from wsdg.storage.schema import ESTIMATORS, FORMAT, OPTIONAL_STATE, VERSION
 from wsdg.storage.values import decode, decode_fields, encode, encode_fields
@@ -49,6 +50,11 @@ def save(model: BaseClassifier, path: str | PathLike[str]) -> None:
 
 def load(path: str | PathLike[str]) -> BaseClassifier:
     """Read a model that `save` or `wsdg fit` wrote. A file that is not one gives a ValueError."""
+    if not isinstance(path, str | PathLike):
+        raise TypeError(
+            f"Expected the path of a model file, not {type(path).__name__}. "
+            "The model of a fit is run.model."
+        )
     try:
         arrays = read_npz(Path(path), limit=MAX_BYTES)
     except ValueError as error:
@@ -73,31 +79,6 @@ def _build(manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> BaseClass
     optional = {field: name for field, name in OPTIONAL_STATE.items() if field in manifest["state"]}
     vars(model).update(decode_fields(manifest["state"], fields | optional, arrays))
     check_settings(model.get_params(), len(model.classes_))
-    _check_parts(model)
+    with np.errstate(all="ignore"):  # What is not finite is refused.
+        check_parts(model)
     return model
-
-
-def _check_parts(model: BaseClassifier) -> None:
-    """Compare the arrays' shapes, and make one prediction, to see that the parts fit together."""
-    decision, n_features = model.decision_, model.n_features_in_
-    n_classes, n_rows = len(model.classes_), len(model.label_quality_)
-    row = np.zeros_like(decision.scaler.centre)[None]
-    logits = model._unadapted_logits(row)
-    scope = getattr(model, "scope_", None)
-    if model.adaptation_ is not None:
-        logits = model.adaptation_.apply(row, logits)
-    by_row = model.selection_, model.domain_typicality_, *model.verdicts_[:2]
-    by_class = model.classes_, model.noise_rate_, model.source_.sizes
-    expected = [
-        *((array, (n_rows,)) for array in (*by_row, model.domain_probabilities_[:, 0])),
-        *((array, (n_classes,)) for array in by_class),
-        (scope.in_scope(row) if scope else [1], (1,)),
-        (model.domain_names_, model.domain_probabilities_.shape[1:]),
-        (row, (1, n_features)),
-        (logits, (1, n_classes)),
-        (model.confusion_, (n_classes, n_classes + 1)),
-        (model.source_.means, (n_classes, n_features)),
-        (model.source_.spread, ()),
-    ]
-    if any(np.shape(array) != shape for array, shape in expected):
-        raise ValueError("the shapes of its arrays do not match")

@@ -64,7 +64,7 @@ def decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         return value
     ((kind, content),) = value.items()
     if kind == "array":
-        return arrays[content]
+        return arrays.pop(content)  # One use each, so a small file cannot unfold into a huge model.
     if kind in ("list", "tuple"):
         items = [decode(item, arrays) for item in content]
         return items if kind == "list" else tuple(items)

@@ -14,7 +14,7 @@ import pandas as pd
 from wsdg.ahead import map_ahead
 from wsdg.embedding.files import digest_of
 from wsdg.messages import counted, remark
-from wsdg.outputs import MODEL
+from wsdg.outputs import LABELS, MODEL
 from wsdg.report.export.decisions import NOT_LISTED, decide, findings_by_row, merged_labels
 from wsdg.report.export.pictures import write_pictures
 from wsdg.report.export.splitting import in_test
@@ -23,35 +23,35 @@ from wsdg.review import Review, read_review
 from wsdg.review.files import Entry, read_entries
 from wsdg.sources import Skipped, Source, read_text_table
 from wsdg.sources.columns import cells_as_text
-from wsdg.sources.formats import from_frame, original_table
+from wsdg.sources.formats import WRITING, from_frame, original_table
 from wsdg.sources.source import listed
 from wsdg.spreadsheet import csv_bytes
 from wsdg.storage import load
-from wsdg.workflow.fitting import READ_AGAIN
-from wsdg.workflow.reading import Reader
+from wsdg.workflow.reading import OPTIONS, Reader, checked_options
+from wsdg.workflow.run import Run
 
 PathLike = str | os.PathLike[str]
 
 MANIFEST = "manifest.csv"
 MANIFEST_COLUMNS = ["id", "given_label", "label", "split", "file", "decided_by", "left_out"]
-_TABLE_OPTIONS = ("sheet", "header", "delimiter", "encoding")
 _READING_THREADS = 8
 
 
 def export(
     source: PathLike | pd.DataFrame,
-    labels: PathLike | pd.DataFrame,
+    labels: PathLike | pd.DataFrame | Run,
     output: PathLike,
     *,
     test: float | None = None,
-    reviewed: PathLike | Sequence[PathLike] = (),
+    reviewed: PathLike | Sequence[PathLike] | None = (),
     unique: bool = False,
     seed: int = 0,
     **reading: Any,
 ) -> pd.DataFrame:
     """Write the kept items, under their corrected labels, in a new folder. Return its manifest.
 
-    `labels` is a fit's labels.csv, or `run.labels`. The keywords are the options of `wsdg export`.
+    `labels` is a fit's labels.csv or its folder, a `Run`, or `run.labels`. The keywords are the
+    options of `wsdg export`.
     """
     if test is not None and not 0 < test < 1:
         raise ValueError(f"--test takes a share between 0 and 1, such as 0.2; got {test}.")
@@ -59,18 +59,24 @@ def export(
     out = Path(output)
     _check_output(out, origin)
     labels_file = Path(labels) if isinstance(labels, str | os.PathLike) else None
+    if labels_file and labels_file.is_dir():
+        labels_file /= LABELS
+    options = _options_of_fit(labels.model if isinstance(labels, Run) else labels_file)
+    labels = labels.labels if isinstance(labels, Run) else labels
     listing = _as_text(labels) if labels_file is None else read_text_table(labels_file)
-    given = {name: value for name, value in reading.items() if value}
-    options: dict[str, Any] = _options_of_fit(labels_file) | given
-    options["quiet"] = True  # the fit has said how the source is read
-    items = _with_digests(Reader(**options).load(origin or source))
+    given = Reader(**reading).loading
+    options |= {name: value for name, value in given.items() if value}
+    # The fit has said how the source is read.
+    items = _with_digests(Reader(quiet=True, **options).load(origin or source))
 
     name = str(labels_file or "The table of labels")
     found = findings_by_row(listing, items, name)
     review = Review(items, merged=merged_labels(found, items))
     entries = _entries(listing) if labels_file is None else read_entries(labels_file)[0]
     review.pin(entries, Path(name), must_match=False)
-    for path in map(Path, [reviewed] if isinstance(reviewed, str | os.PathLike) else reviewed):
+    for path in map(
+        Path, [reviewed] if isinstance(reviewed, str | os.PathLike) else reviewed or ()
+    ):
         if gone := review.pin(read_review(path), path):
             remark(f"Warning: {path} names {counted(len(gone), 'item')} no longer there.")
     decided = decide(found, review, unique).assign(split="", file="")
@@ -90,7 +96,7 @@ def export(
         elif origin is None:
             written = write_table(from_frame(source), [], items, kept, folder)
         else:
-            table = original_table(origin, **{k: options.get(k) for k in _TABLE_OPTIONS})
+            table = original_table(origin, **{k: options.get(k) for k in WRITING if k != "decimal"})
             written = write_table(table, origin.suffixes, items, kept, folder)
         decided.loc[kept.index, ["split", "file"]] = kept.assign(file=written)[["split", "file"]]
         skipped = pd.DataFrame(items.skipped, columns=["id", "left_out"])
@@ -110,16 +116,21 @@ def _check_output(out: Path, origin: Path | None) -> None:
         raise ValueError("Export makes its folder in one step, so -o cannot be the current one.")
 
 
-def _options_of_fit(labels_file: Path | None) -> dict[str, Any]:
-    """How the fit read its source, if its model lies beside labels.csv."""
-    if labels_file is None or not labels_file.with_name(MODEL).is_file():
-        return {}
-    metadata = getattr(load(labels_file.with_name(MODEL)), "metadata_", None)
+def _options_of_fit(fitted: Any) -> dict[str, Any]:
+    """How the fit read its source, by its model, or by the one beside its labels.csv."""
+    if isinstance(fitted, Path) and fitted.with_name(MODEL).is_file():
+        fitted = load(fitted.with_name(MODEL))
+    metadata = getattr(fitted, "metadata_", None)
     if not isinstance(metadata, dict):
         return {}
     reading = metadata.get("reading")
     options = metadata | (reading if isinstance(reading, dict) else {})
-    return {name: options[name] for name in ("label", "id", *READ_AGAIN) if options.get(name)}
+    try:
+        return checked_options({name: options.get(name) for name in OPTIONS})
+    except TypeError as error:
+        raise ValueError(
+            f"The model's record of how it read its source is damaged. {error}"
+        ) from None
 
 
 def _as_text(labels: Any) -> pd.DataFrame:

@@ -7,9 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from wsdg.messages import counted, remark
 from wsdg.sources import Source, load_source
 from wsdg.sources.arrays import ARRAY_SUFFIXES
+
+# The options that say how to read a source, with the types that each takes.
+OPTIONS: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(["text", "sheet", "delimiter", "decimal", "encoding"], (str,)),
+    **dict.fromkeys(["label", "id", "pictures"], (str, os.PathLike)),  # an array's may be a file
+    **dict.fromkeys(["ignore", "features", "header"], (str, list)),
+}
 
 
 class Reader:
@@ -27,14 +36,18 @@ class Reader:
         self.quiet = quiet
         if "feature" in loading:  # as the command spells it
             loading["features"] = loading.pop("feature")
-        lists = {n: [loading[n]] for n in ("ignore", "features") if isinstance(loading.get(n), str)}
-        self.loading: dict[str, Any] = loading | lists
+        self.loading = checked_options(loading)
 
     def note(self, message: str) -> None:
         if not self.quiet:
             remark(message)
 
     def load(self, path: Any, **options: Any) -> Source:
+        if not isinstance(path, str | os.PathLike) and not hasattr(path, "columns"):
+            raise TypeError(
+                f"A source is a path or a DataFrame, not {type(path).__name__}. Put files and "
+                "labels in a DataFrame, and give a matrix of features to WSDGClassifier."
+            )
         source = load_source(path, **self.loading | options)
         for note in source.notes:
             self.note(f"Note: {note}")
@@ -63,6 +76,11 @@ class Reader:
         encoder: Any = metadata.get("encoder")
         if is_list:
             items = _as_list(items)
+            if not encoder and metadata.get("columns"):
+                raise ValueError(
+                    "The model learnt from a table, so it takes a table's path or a DataFrame "
+                    "with the same columns, not a list."
+                )
             ids = [os.fspath(i) if isinstance(i, str | os.PathLike) else None for i in items]
             source = Source([id or str(position) for position, id in enumerate(ids)])
         else:
@@ -75,7 +93,8 @@ class Reader:
         if is_list:
             from wsdg.embedding import embed_items
 
-            source = replace(source, features=embed_items(items, encoder))
+            features = embed_items(items, encoder) if items else np.empty((0, width), np.float32)
+            source = replace(source, features=features)
         source, _ = self.embed(source, encoder)
         if source.features.shape[1] != width:
             from_files = encoder and not (source.paths or is_list)
@@ -105,9 +124,33 @@ class Reader:
         return self.load(path, **options)
 
 
+def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that are set, with one column or several as a list."""
+    checked = {}
+    for name, value in options.items():
+        if name not in OPTIONS:
+            raise TypeError(
+                f"Unexpected keyword {name!r}. The keywords are the command's long options."
+            )
+        if value is None:
+            continue
+        takes_several = list in OPTIONS[name]
+        if takes_several and isinstance(value, Iterable) and not isinstance(value, str | Mapping):
+            value = list(value)
+        names = value if takes_several and isinstance(value, list) else []
+        if not isinstance(value, OPTIONS[name]) or not all(isinstance(n, str) for n in names):
+            raise TypeError(
+                f"{name} takes text{', or a list of it' * takes_several}: {value!r:.60}."
+            )
+        is_one = name in ("ignore", "features") and isinstance(value, str)
+        checked[name] = [value] if is_one else value
+    return checked
+
+
 def _as_list(items: Any) -> list[Any]:
     """One picture counts as a list of one."""
-    if isinstance(items, bytes | bytearray) or hasattr(items, "getbands"):
+    is_bytes = isinstance(items, bytes | bytearray | memoryview)
+    if is_bytes or hasattr(items, "getbands") or hasattr(items, "read"):
         return [items]
     if (
         isinstance(items, Mapping)
