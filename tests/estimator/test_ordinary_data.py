@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.svm import SVC
 from wsdg import WSDGClassifier
-from wsdg.held_out.spaces import ALWAYS_GAUSSIAN_ROWS, LANDMARKS
+from wsdg.held_out.spaces import ALWAYS_GAUSSIAN_ROWS, EXACT_GAUSSIAN_ROWS, LANDMARKS
 
 uncertain = pytest.mark.filterwarnings("ignore:Cannot tell how many labels are wrong")
 
@@ -129,7 +129,7 @@ def test_heavy_tails_cost_no_more_than_they_cost_logistic_regression(seed):
     assert own > peer - 0.03
 
 
-@pytest.mark.parametrize("switch", [LANDMARKS, ALWAYS_GAUSSIAN_ROWS])
+@pytest.mark.parametrize("switch", [EXACT_GAUSSIAN_ROWS, LANDMARKS, ALWAYS_GAUSSIAN_ROWS])
 def test_one_more_row_does_not_lose_a_rare_curved_class(rng, switch):
     X = rng.normal(size=(10_000, 6)).astype(np.float32)
     radius = (X[:, :3] ** 2).sum(axis=1)

@@ -18,8 +18,10 @@ from wsdg.features.training import ranks_within
 from wsdg.held_out.posterior import LabelPosterior
 from wsdg.held_out.ridge import Ridge, choose_penalty, measure
 
-LANDMARKS = 1024
-ALWAYS_GAUSSIAN_ROWS = 5000
+LANDMARKS = 1536
+# A Gaussian part that a trial does not call for gets fewer landmarks the more rows there are: all
+# up to the first of these numbers of rows, and none past the second.
+EXACT_GAUSSIAN_ROWS, ALWAYS_GAUSSIAN_ROWS = 1024, 5000
 TRIAL_ROWS = 800
 TRIAL_CLASSES = 10
 STEP = 4.0  # between the bandwidths that are tried
@@ -46,15 +48,19 @@ def choose_bases(
     else:
         rows = _scaled(rows, columns, trial)
 
-    kernels = ["linear", "rbf"] if kernel == "auto" else [kernel]
-    if gamma is None and "rbf" in kernels:
+    if gamma is None and kernel in ("auto", "rbf"):
         gamma = _bandwidth(rows, trial)
-        on_trial = kernel == "auto" and len(rows) > ALWAYS_GAUSSIAN_ROWS
-        if on_trial and not significantly_better(trial.hits(rows, "rbf", gamma), trial.hits(rows)):
-            kernels = ["linear"]
+        on_trial = kernel == "auto" and len(posterior.distinct) > EXACT_GAUSSIAN_ROWS
+    else:
+        gamma, on_trial = gamma or 1.0, False
+    parts = dict.fromkeys(("linear", "rbf") if kernel == "auto" else (kernel,), landmarks)
+    if on_trial and not significantly_better(trial.hits(rows, "rbf", gamma), trial.hits(rows)):
+        count = EXACT_GAUSSIAN_ROWS**2 // len(posterior.distinct)
+        parts["rbf"] = _even_sample(landmarks, posterior.labels, count, rng)
+        if len(posterior.distinct) > ALWAYS_GAUSSIAN_ROWS:
+            del parts["rbf"]
     build = each if len(rows) == len(landmarks) else map  # larger bases have blocks to share out
-    weights = posterior.weights
-    return list(build(lambda k: Basis(rows, weights, landmarks, k, gamma or 1.0), kernels))
+    return list(build(lambda k: Basis(rows, posterior.weights, parts[k], k, gamma), parts))
 
 
 def _even_sample(
