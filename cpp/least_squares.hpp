@@ -4,7 +4,8 @@
 //
 // It is solved in the eigenbasis of the centred features, where every penalty costs the same one
 // pass over the spectrum and each row's leave-one-out score has a closed form. With coordinates U
-// (U'HU = I) and moments m = U'H(t − mean t), the centred fit is U · diag(filter) · m.
+// (U'HU = I) and moments m = U'H(t − mean t), the centred fit is U · diag(filter) · m, where
+// each eigenvalue λ has the filter λ / (λ + penalty).
 #pragma once
 
 #include "types.hpp"
@@ -12,15 +13,6 @@
 namespace wsdg {
 
 using VectorView = Eigen::Ref<const Vector>;
-
-// λ^order / (λ^order + penalty^order). Order 1 solves the problem above. Order 2 is the same
-// problem on the squared kernel, which drops the weak directions more sharply.
-Vector spectral_filter(VectorView eigenvalues, double penalty, int order);
-
-// The penalty of least generalised cross-validation error. `energies` holds ‖m_r‖² for each
-// direction, and `total` is Σ h_i ‖t_i − mean t‖², where the h_i sum to `rows`.
-double choose_penalty(VectorView eigenvalues, VectorView energies, double total, double rows,
-                      int order);
 
 // Turns the centred fit of some rows into what a fit without them would have scored, in place.
 // `leverages` are h_i Σ_r U_ir² filter_r, `shares` are h_i / Σ h, and `targets` are centred. The

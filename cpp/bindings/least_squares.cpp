@@ -23,20 +23,6 @@ void bind_leave_out(py::module_& module) {
 }  // namespace
 
 void bind_least_squares(py::module_& module) {
-  module.def(
-      "spectral_filter",
-      [](const Array<double>& eigenvalues, double penalty, int order) {
-        const Vector filter = spectral_filter(vector_view(eigenvalues), penalty, order);
-        return Array<double>(filter.size(), filter.data());
-      },
-      "eigenvalues"_a, "penalty"_a, "order"_a);
-  module.def(
-      "choose_penalty",
-      [](const Array<double>& eigenvalues, const Array<double>& energies, double total, double rows,
-         int order) {
-        return choose_penalty(vector_view(eigenvalues), vector_view(energies), total, rows, order);
-      },
-      "eigenvalues"_a, "energies"_a, "total"_a, "rows"_a, "order"_a);
   bind_leave_out<float>(module);
   bind_leave_out<double>(module);
 }

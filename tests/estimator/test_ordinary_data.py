@@ -9,9 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.svm import SVC
 from wsdg import WSDGClassifier
+from wsdg.classifier import UncertainNoiseWarning
 from wsdg.held_out.spaces import ALWAYS_GAUSSIAN_ROWS, EXACT_GAUSSIAN_ROWS, LANDMARKS
-
-uncertain = pytest.mark.filterwarnings("ignore:Cannot tell how many labels are wrong")
 
 
 @pytest.fixture
@@ -76,12 +75,10 @@ def test_equal_rows_of_a_category_are_separate_observations(rng, form, noise):
     X = np.c_[X, rng.normal(size=600)] if form == "beside noise" else X
     given = flip(level % 3, noise, rng)
     model = WSDGClassifier().fit(X, given)
-    found = model.label_issues().sort_index()["verdict"] == "mislabelled"
-    assert (found == (given != level % 3)).mean() > 0.97
+    assert ((model.label_quality_ < 0.5) == (given != level % 3)).mean() > 0.97
     assert model.score(X, level % 3) > 0.99
 
 
-@uncertain
 @pytest.mark.parametrize("table", ["categories", "measurements"])
 def test_overlap_is_not_taken_for_noise_in_any_sample(rng, table):
     if table == "categories":
@@ -101,7 +98,12 @@ def test_separate_classes_with_many_wrong_labels_are_not_taken_for_overlap(rng):
     assert (flagged(X, given) == (given != y)).mean() > 0.97
 
 
-@uncertain
+def test_mostly_wrong_labels_are_warned_of(rng):
+    X, y = load_digits(return_X_y=True)
+    with pytest.warns(UncertainNoiseWarning):
+        WSDGClassifier().fit(X[:900], flip(y[:900], 0.8, rng))
+
+
 @pytest.mark.parametrize("jitter", [0, 0.01])
 def test_one_item_under_two_labels_is_ok_at_most_once(rng, jitter):
     y = rng.integers(2, size=400)

@@ -74,9 +74,10 @@ class Columns:
         one_unit = self.seem_one_unit if one_unit is None else one_unit
         varies, divisors, bounds = self.spread > 0, self.spread, None
         if one_unit:
-            top = np.sort(self.spread)[-constants.SHARED_UNIT_COLUMNS :].mean() or 1.0
-            relative = np.maximum(self.spread / top, constants.QUIET_SPREAD**2)
-            divisors = top * np.maximum(relative, constants.QUIET_SPREAD**2 / relative)
+            top = np.sort(self.spread)[-constants.SHARED_UNIT_COLUMNS :].mean()
+            quiet = constants.QUIET_SPREAD * top
+            floors = quiet * (quiet / np.where(varies, self.deviation, 1))
+            divisors = np.maximum(self.spread, np.minimum(floors, top))
         scale = varies / np.where(varies, divisors, 1)
         scale /= linalg.norm(self.deviation * scale) or 1.0
         softness = constants.LENGTH_COLUMNS / max(int(varies.sum()), 1)

@@ -67,25 +67,35 @@ def corrected(
         return decision
     unit = np.sqrt(posterior.weights.sum())
     inputs = np.c_[unit * linear.coordinates(sample), np.ones(len(sample))]
-    logits, transitions = (
-        noise.logits(scores),
-        noise.transitions(posterior.labels[sample], inputs.dtype),
-    )
-
-    def loss(move: np.ndarray) -> tuple[float, np.ndarray]:
-        prior = softmax(logits + np.pad(inputs @ move.reshape(-1, n_classes), ((0, 0), (0, 1))), 1)
-        evidence = (prior * transitions).sum(axis=1, keepdims=True)
-        by_logit = (prior - prior * transitions / evidence)[:, :-1] * weights[:, None]
-        penalty = constants.WEAK_PRECISION * move
-        return penalty @ move / 2 - weights @ np.log(evidence[:, 0]), (
-            inputs.T @ by_logit
-        ).ravel() + penalty
-
-    none = np.zeros(inputs.shape[1] * n_classes)
-    best = minimize(loss, none, jac=True, method="L-BFGS-B", options={"ftol": 1e-5})
-    gain = max(loss(none)[0] - best.fun, 1e-9)
-    move = np.pad(best.x.reshape(-1, n_classes), ((0, 0), (0, 1))) * max(1 - free / 2 / gain, 0)
+    rest = noise.logits(scores), noise.transitions(posterior.labels[sample], inputs.dtype), weights
+    # What a new scale and new offsets alone would gain is no reason to move a boundary.
+    (plain, offsets), (best, move) = (_likeliest(part, *rest) for part in (inputs[:, -1:], inputs))
+    move[-1] -= offsets[0]
+    move *= 1 - free / max(2 * (best - plain), free)
     coef, first = unit * linear.rotation @ move[:-1], decision.terms[0]
     first = replace(first, coef=first.coef + coef.astype(first.coef.dtype))
     intercept = decision.intercept + move[-1] - linear.mean @ coef
     return replace(decision, terms=(first, *decision.terms[1:]), intercept=intercept)
+
+
+def _likeliest(
+    inputs: np.ndarray, logits: np.ndarray, transitions: np.ndarray, weights: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """The highest penalised log-likelihood of scale · (logits + inputs @ move), and that move."""
+    shape = inputs.shape[1], logits.shape[1]
+
+    def loss(vector: np.ndarray) -> tuple[float, np.ndarray]:
+        scale, move = np.exp(vector[0]), vector[1:].reshape(shape)
+        moved = scale * (logits + inputs @ move)
+        prior = softmax(moved, axis=1)
+        evidence = (prior * transitions).sum(axis=1, keepdims=True)
+        by_logit = (prior - prior * transitions / evidence) * weights[:, None]
+        by_move = scale * inputs.T @ by_logit
+        by_move[:, -1] = 0  # junk stays as it is
+        penalty = constants.WEAK_PRECISION * vector
+        value = penalty @ vector / 2 - weights @ np.log(evidence[:, 0])
+        return value, np.append(np.vdot(by_logit, moved), by_move) + penalty
+
+    start = np.zeros(1 + shape[0] * shape[1])
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-5})
+    return -best.fun, best.x[1:].reshape(shape)

@@ -78,7 +78,9 @@ def fit_held_out(
 
     shift = 0.0
     if settings.eta is None and start.has_signal:
-        shift = cautious_shift(posterior, calibrate, screened, last, has_categories=coarse.any())
+        shift = cautious_shift(
+            posterior, calibrate, screened, last, has_categories=bool(coarse.any())
+        )
         posterior.prior_log_odds += shift
     elif settings.eta is None:
         posterior.prior_log_odds = priors.without_signal(training, posterior)

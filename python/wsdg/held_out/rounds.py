@@ -59,8 +59,8 @@ def calibrate_evenly(
     class that has lost rows to another would go on losing them from round to round.
     """
     parts, soft = blocks(*posterior.chances.shape), posterior.targets(constants.GIVEN_SHARE)
-    sizes = sum(posterior.weights[block].astype(scores.dtype) @ soft(block) for block in parts)[:-1]
-    sizes = sizes / len(posterior.distinct) + 1e-12
+    sums = [posterior.weights[block].astype(scores.dtype) @ soft(block) for block in parts]
+    sizes = np.sum(sums, axis=0)[:-1] / len(posterior.distinct) + 1e-12
     wrong = 1 - np.average(posterior.quality(), weights=posterior.weights)
     # With the given sizes, so that a class that another has swallowed is not taken as rare.
     middling = (sizes + posterior.frequencies) / 2
