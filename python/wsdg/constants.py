@@ -39,10 +39,8 @@ ROUNDS = 3
 """One on the given labels, one on soft labels, and one that has learnt what junk looks like."""
 GIVEN_SHARE = 0.2
 """Of the given labels in the soft ones, which keeps hard data from drifting."""
-CORRECTION_ROWS = 10
-"""For each coefficient that the likelihood corrects: the usual five events of the rarer class."""
-LEAST_RETUNED = 0.2
-"""Of the given labels' penalty. Soft labels are smooth, and flatter a fit that is too close."""
+CORRECTION_ROWS = 20
+"""For each coefficient that the likelihood corrects: the usual ten events of the rarer class."""
 SIZE_SLACK = 10.0
 """Class sizes within a factor of 1 + this × the noise rate count as equal, if nearly balanced."""
 NEARLY_BALANCED = 0.13

@@ -58,7 +58,7 @@ def corrected(
     """With the linear term moved to raise the likelihood of the given labels.
 
     A squared loss lets rows far from a boundary tilt it, and a likelihood does not. The move is
-    shrunk by the share of its gain that chance would give, as in the James-Stein estimator.
+    shrunk by the share of its gain that Akaike's criterion charges for the coefficients.
     """
     weights, n_classes = posterior.weights[sample], len(noise.frequencies)
     free = (len(linear.eigenvalues) + 1) * (n_classes - 1)
@@ -71,7 +71,8 @@ def corrected(
     # What a new scale and new offsets alone would gain is no reason to move a boundary.
     (plain, offsets), (best, move) = (_likeliest(part, *rest) for part in (inputs[:, -1:], inputs))
     move[-1] -= offsets[0]
-    move *= 1 - free / max(2 * (best - plain), free)
+    charge = free * np.sqrt(len(posterior.labels) / len(sample))  # the ridge saw every row
+    move *= 1 - charge / max(best - plain, charge)
     coef, first = unit * linear.rotation @ move[:-1], decision.terms[0]
     first = replace(first, coef=first.coef + coef.astype(first.coef.dtype))
     intercept = decision.intercept + move[-1] - linear.mean @ coef

@@ -13,27 +13,32 @@ from wsdg.held_out.ridge import Ridge, Targets, choose_penalty, measure
 
 
 class RidgeEvidence:
-    """Without a `penalty`, one is chosen for the given labels, and one for all soft labels."""
+    """Without a `penalty`, one is chosen for the given labels, and another for the last round.
+
+    The closer fit that soft labels allow comes last, since in an earlier round it would let a
+    group of like rows with one wrong label win itself back.
+    """
 
     def __init__(
         self, basis: Basis, posterior: LabelPosterior, penalty: float | None = None
     ) -> None:
         self._basis, self._posterior, self._retune = basis, posterior, penalty is None
+        self._fits = 1
         self._bagged: np.ndarray | None = None
         targets = posterior.targets(0.0)
         moments = measure(basis, targets, posterior.n_states)
         penalty = penalty or choose_penalty(basis, moments, targets, posterior.pooled)
         self.ridge = Ridge(basis, penalty, posterior.pooled)
-        self._least = constants.LEAST_RETUNED * penalty
         self.ridge.fit(moments)
         self._hold_out_bags(targets)
 
     def learn(self, targets: Targets) -> None:
         basis, posterior = self._basis, self._posterior
         moments = measure(basis, targets, posterior.n_states)
-        if self._retune:
-            penalty = max(choose_penalty(basis, moments, targets, posterior.pooled), self._least)
-            self.ridge, self._retune = Ridge(basis, penalty, posterior.pooled), False
+        self._fits += 1
+        if self._retune and self._fits == constants.ROUNDS:
+            penalty = choose_penalty(basis, moments, targets, posterior.pooled)
+            self.ridge = Ridge(basis, penalty, posterior.pooled)
         self.ridge.fit(moments)
         self._hold_out_bags(targets)
 
