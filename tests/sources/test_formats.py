@@ -44,7 +44,7 @@ def test_each_format_gives_the_same_source(tmp_path, suffix):
         assert getattr(source, field) == getattr(expected, field)
     np.testing.assert_allclose(source.features, expected.features)
     assert (
-        list(original_table(path)["name"]) == list(read_text_table(path)["name"]) == [*TABLE.name]
+        list(original_table([path])["name"]) == list(read_text_table(path)["name"]) == [*TABLE.name]
     )
 
 
@@ -132,7 +132,7 @@ def test_limits(tmp_path, monkeypatch):
 
 def test_the_original_table_is_as_written(tmp_path):
     (tmp_path / "t.csv").write_text("Title\nid;u\n007;0,50\n\n8;\n")
-    table = original_table(tmp_path / "t.csv")
+    table = original_table([tmp_path / "t.csv"])
     assert table.to_numpy().tolist() == [["007", "0,50"], ["8", ""]]
     assert table.attrs["delimiter"] == ";"
 

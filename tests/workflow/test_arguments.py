@@ -2,6 +2,7 @@
 
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 import wsdg
@@ -49,7 +50,7 @@ def test_a_misspelt_keyword_is_refused_whatever_the_source(photos, model, run, t
 
 def test_an_argument_of_another_kind_is_named(run, table, photos):
     for call, message in (
-        (lambda: wsdg.fit(table, ignore=[3]), "ignore takes text"),
+        (lambda: wsdg.fit(table, label=[0, 1, 1]), "label= takes a name"),
         (lambda: wsdg.fit([photos / "red/1.png"]), "not list"),
         (lambda: wsdg.predict(run, table), "run.model"),
     ):
@@ -88,3 +89,14 @@ def test_export_refuses_a_damaged_record_of_the_options(run, table, tmp_path):
 def test_guessed_ids_keep_their_leading_zeros(run, table):
     assert "0007" in set(run.labels["id"])
     assert wsdg.predict(run.model, table)["id"][7] == "0007"
+
+
+def test_a_column_may_be_a_number_and_a_file_of_labels_a_path(table, tmp_path):
+    frame = pd.read_csv(table).set_axis(range(5), axis=1)
+    run = wsdg.fit(frame, label=4, id=0, ignore=[3])
+    assert run.model.metadata_["columns"] == ["1", "2"]
+    assert len(wsdg.export(frame, run, tmp_path / "clean")) == len(frame)
+    np.save(tmp_path / "X.npy", frame[[1, 2]].to_numpy())
+    np.save(tmp_path / "y.npy", frame[4].to_numpy(str))
+    by_path = wsdg.fit(tmp_path / "X.npy", label=tmp_path / "y.npy", output=tmp_path / "out")
+    assert by_path.model.classes_.tolist() == run.model.classes_.tolist()

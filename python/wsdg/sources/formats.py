@@ -21,7 +21,7 @@ from wsdg.sources.grids import check_names, check_unpacked
 from wsdg.sources.members import File, Member
 from wsdg.sources.nested import flatten, from_records
 from wsdg.sources.parquet import read_parquet
-from wsdg.sources.source import listed
+from wsdg.sources.source import as_text, listed
 from wsdg.sources.workbooks import read_workbook
 
 if TYPE_CHECKING:
@@ -120,11 +120,13 @@ def from_frame(frame: Any) -> pd.DataFrame:
     return table
 
 
-def original_table(path: str | os.PathLike[str] | Member, **options: Any) -> pd.DataFrame:
-    """All the file's columns, with a row for each item. A CSV file's cells are as written."""
-    file = as_file(path)
-    table = read_table(file, leave_pictures=False, **options).reset_index(drop=True)
-    return table if _suffixes(file)[0] in _JSON + _WORKBOOK + _PARQUET else table.fillna("")
+def original_table(files: Sequence[File], **options: Any) -> pd.DataFrame:
+    """All the shards' columns, with a row for each item. A CSV file's cells are as written."""
+    table = read_shards(files, leave_pictures=False, **options).reset_index(drop=True)
+    suffix = _suffixes(files[0])[0]
+    if suffix in _WORKBOOK:  # It holds every number as a float, and shows 7.0 as 7.
+        return table.map(lambda cell: as_text(cell) if isinstance(cell, float) else cell)
+    return table if suffix in _JSON + _PARQUET else table.fillna("")
 
 
 def read_text_table(path: str | os.PathLike[str] | Member, **options: Any) -> pd.DataFrame:

@@ -61,9 +61,9 @@ def read_parquet(path: Path, leave_pictures: bool = True) -> pd.DataFrame:
         is_left = chunks["leaf"].isin([*pictures, *(f"{name}, bytes" for name in pictures)])
         check_size(path, chunks["size"][~is_left].sum())
         selected = [
-            f"octet_length({pictures[name][0]}) AS {_quoted(name)}"
+            f"octet_length({pictures[name][0]}) AS {quoted(name)}"
             if name in pictures
-            else _quoted(name)
+            else quoted(name)
             for name in types
         ]
         table = query(f"SELECT {', '.join(selected)} FROM {_FILE}").df()
@@ -79,12 +79,22 @@ def read_parquet(path: Path, leave_pictures: bool = True) -> pd.DataFrame:
             ]
             table[name] = pd.Series(cells, dtype=object)
             if "path VARCHAR" in types[name].replace('"', ""):
-                names = query(f"SELECT {_quoted(name)}.path AS name FROM {_FILE}").df()
+                names = query(f"SELECT {quoted(name)}.path AS name FROM {_FILE}").df()
                 table[f"{name}.path"] = names["name"]
         if pictures:
             table = table.assign(**_named_classes(query, table))
     table.index += 1
     return table
+
+
+def connect() -> Any:
+    """A DuckDB connection that downloads nothing, prints nothing and leaves no file."""
+    import duckdb
+
+    database = duckdb.connect(
+        config={"autoinstall_known_extensions": "false", "temp_directory": ""}
+    )
+    return database.execute("SET enable_progress_bar = false")
 
 
 @contextmanager
@@ -93,16 +103,14 @@ def _opened(path: Path) -> Iterator[Any]:
     import duckdb
 
     values = {"file": glob.escape(str(path.absolute()))}
-    settings = {"autoinstall_known_extensions": "false", "temp_directory": ""}
-    with reading(path, "Parquet"), duckdb.connect(config={**settings}) as database:
-        database.execute("SET enable_progress_bar = false")
+    with reading(path, "Parquet"), connect() as database:
         try:
             yield lambda sql: database.execute(sql, values)
         except duckdb.OutOfMemoryException as error:
             raise MemoryError from error
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
@@ -112,7 +120,7 @@ def _picture_columns(query: Any, types: dict[str, str]) -> dict[str, tuple[str, 
     for name, kind in types.items():
         is_struct = kind.startswith("STRUCT(") and kind.endswith(")") and "bytes BLOB" in kind
         if kind == "BLOB" or is_struct:
-            column = _quoted(name) + ".bytes" * is_struct
+            column = quoted(name) + ".bytes" * is_struct
             cells = query(f"SELECT {column} FROM {_FILE} WHERE {column} NOT NULL LIMIT 5")
             if suffix := next(filter(None, (picture_suffix(c) for (c,) in cells.fetchall())), ""):
                 found[name] = column, suffix

@@ -72,7 +72,7 @@ class Schema:
             schema = cls(**{field.name: record[field.name] for field in fields(cls)})
             lists = [*schema.categories.values(), *schema.terms.values(), schema.columns]
             is_whole = (
-                all(names and len(set(names)) == len(names) for names in lists)
+                all(type(names) is list and 0 < len(set(names)) == len(names) for names in lists)
                 and all(type(n) is str for names in [*lists, schema.units.values()] for n in names)
                 and all(
                     type(n) in (int, float) and abs(n) < np.inf for n in schema.numbers.values()

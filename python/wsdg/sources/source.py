@@ -41,6 +41,7 @@ class Source:
     cells: pd.DataFrame | None = None  # the columns that `features` encodes: floats, or text
     schema: dict[str, Any] | None = None  # that encoding, as JSON values
     label_columns: list[str] = field(default_factory=list)  # several, if one-hot
+    table_files: list[File] = field(default_factory=list)  # the table, or its shards
     id_column: str | None = None  # of a table of features, whether it was named or guessed
     former_ids: list[str] | None = None  # the ids in review files of 0.1.0, where they differ
 

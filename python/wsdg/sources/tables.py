@@ -72,7 +72,9 @@ def load_table(
         chosen.ids += roles.rising_columns(data, chosen.free)
 
     id_column, ids = roles.read_ids(data, chosen.id, chosen.ids, chosen.files)
-    source = Source(ids, labels, label_columns=chosen.labels, notes=notes)
+    source = Source(
+        ids, labels, label_columns=chosen.labels, table_files=_files(table), notes=notes
+    )
     if id_column is None and (keys := _index_keys(table)):
         source = replace(source, ids=keys)
     if labels is not None and chosen.text and (captions := data.text(chosen.text)).any():
@@ -101,9 +103,7 @@ def _read(
     writing: dict[str, Any],
 ) -> tuple[Table, Path | None, list[str]]:
     """The table, the path that its file names start from, and the notes of its reader."""
-    is_file = isinstance(table, str | os.PathLike | Member)
-    if is_file or (isinstance(table, list | tuple) and table):
-        files = [as_file(file) for file in ([table] if is_file else table)]
+    if files := _files(table):
         usual = () if has_label else (*LABEL_NAMES, "y")
         texts = {folded(name) for name in (*verbatim, *usual) if name}
 
@@ -130,6 +130,12 @@ def _read(
     frame = flatten(name, frame, spreads)
     check_names(name, list(frame))
     return Table(name, dict(frame.items()), frame.index.tolist(), mark), path, notes
+
+
+def _files(table: Any) -> list[File]:
+    if isinstance(table, str | os.PathLike | Member):
+        return [as_file(table)]
+    return list(map(as_file, table)) if isinstance(table, list | tuple) else []
 
 
 def _mark_in_text(frame: pd.DataFrame) -> str:

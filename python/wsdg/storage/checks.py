@@ -27,7 +27,7 @@ def check_parts(model: BaseClassifier) -> None:
         (source.means, (n_classes, n_features)),
         (source.spread, ()),
     )
-    if not (np.isfinite(source.means).all() and np.isfinite(source.shares).all()):
+    if not np.isfinite(source.shares @ np.square(source.means, dtype=float)).all():
         raise ValueError("its summary of the training rows is not finite")
 
     # Predicting uses every other part. Three rows show an array that broadcasts against one.
@@ -64,7 +64,7 @@ def _check_findings(model: BaseClassifier) -> None:
     )
     _check_numbers((model.label_quality_, model.domain_probabilities_))
     codes = verdicts.alternatives
-    if codes.dtype.kind not in "iu" or codes.min() < 0 or codes.max() > n_classes:
+    if codes.dtype.kind != "i" or codes.min() < 0 or codes.max() > n_classes:
         raise ValueError("its verdicts name classes that it does not have")
     if len(set(model.classes_.tolist())) < n_classes:
         raise ValueError("two of its classes have one name")

@@ -94,10 +94,10 @@ def export(
         elif not items.label_columns:
             written = write_arrays(items, kept, folder)
         elif origin is None:
-            written = write_table(from_frame(source), [], items, kept, folder)
+            written = write_table(from_frame(source), items, kept, folder)
         else:
-            table = original_table(origin, **{k: options.get(k) for k in WRITING if k != "decimal"})
-            written = write_table(table, origin.suffixes, items, kept, folder)
+            table = original_table(items.table_files, **{k: options.get(k) for k in WRITING})
+            written = write_table(table, items, kept, folder)
         decided.loc[kept.index, ["split", "file"]] = kept.assign(file=written)[["split", "file"]]
         skipped = pd.DataFrame(items.skipped, columns=["id", "left_out"])
         manifest = pd.concat([decided[MANIFEST_COLUMNS], skipped], ignore_index=True).fillna("")

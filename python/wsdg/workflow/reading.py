@@ -12,13 +12,11 @@ import numpy as np
 from wsdg.messages import counted, remark
 from wsdg.sources import Source, load_source
 from wsdg.sources.arrays import ARRAY_SUFFIXES
+from wsdg.sources.formats import WRITING
 
-# The options that say how to read a source, with the types that each takes.
-OPTIONS: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(["text", "sheet", "delimiter", "decimal", "encoding"], (str,)),
-    **dict.fromkeys(["label", "id", "pictures"], (str, os.PathLike)),  # an array's may be a file
-    **dict.fromkeys(["ignore", "features", "header"], (str, list)),
-}
+# The options that say how to read a source.
+_SEVERAL = ("ignore", "features", "header")
+OPTIONS = ("label", "text", "id", "pictures", *WRITING, "ignore", "features")
 
 
 class Reader:
@@ -48,6 +46,7 @@ class Reader:
                 f"A source is a path or a DataFrame, not {type(path).__name__}. Put files and "
                 "labels in a DataFrame, and give a matrix of features to WSDGClassifier."
             )
+        options |= checked_options({name: options[name] for name in OPTIONS if name in options})
         source = load_source(path, **self.loading | options)
         for note in source.notes:
             self.note(f"Note: {note}")
@@ -125,26 +124,31 @@ class Reader:
 
 
 def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that are set, with one column or several as a list."""
-    checked = {}
+    """The options that are set, as the command would give them: text, or lists of text."""
+    if unknown := sorted(options.keys() - OPTIONS):
+        raise TypeError(
+            f"Unexpected keyword {unknown[0]!r}. The keywords are the command's long options."
+        )
+    checked: dict[str, Any] = {}
     for name, value in options.items():
-        if name not in OPTIONS:
-            raise TypeError(
-                f"Unexpected keyword {name!r}. The keywords are the command's long options."
-            )
         if value is None:
             continue
-        takes_several = list in OPTIONS[name]
-        if takes_several and isinstance(value, Iterable) and not isinstance(value, str | Mapping):
-            value = list(value)
-        names = value if takes_several and isinstance(value, list) else []
-        if not isinstance(value, OPTIONS[name]) or not all(isinstance(n, str) for n in names):
-            raise TypeError(
-                f"{name} takes text{', or a list of it' * takes_several}: {value!r:.60}."
-            )
-        is_one = name in ("ignore", "features") and isinstance(value, str)
-        checked[name] = [value] if is_one else value
+        if name in _SEVERAL and isinstance(value, Iterable) and not isinstance(value, str):
+            checked[name] = [_as_option(name, each) for each in value]
+        elif name in ("ignore", "features"):
+            checked[name] = [_as_option(name, value)]
+        else:
+            checked[name] = _as_option(name, value)
     return checked
+
+
+def _as_option(name: str, value: Any) -> str:
+    """A DataFrame's columns may be numbered, and an array's labels may be in a file."""
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, bool) or not isinstance(value, str | int | np.integer):
+        raise TypeError(f"{name}= takes a name, not {type(value).__name__}.")
+    return str(value)
 
 
 def _as_list(items: Any) -> list[Any]:
@@ -174,6 +178,7 @@ def list_skipped(source: Source, limit: int | None = None) -> None:
 def column_names(origin: Path, **names: str | None) -> dict[str, str | None]:
     """The columns or arrays to look for again. A file of labels or ids fits only these items."""
     suffix = origin.suffix.lower()
+    names |= checked_options(names)
     if suffix in ARRAY_SUFFIXES:
         names = {role: name for role, name in names.items() if name and not Path(name).is_file()}
     return {"format": suffix, **names}

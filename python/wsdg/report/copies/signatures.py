@@ -23,12 +23,12 @@ def copies_of_training(
     """Whether each item copies a picture whose signature is in `trained`; None if unknowable."""
     if trained is None or source.digests is None:
         return None
-    if np.ndim(trained) != 2 or np.shape(trained)[1] != FREQUENCIES**2 // 8:
+    if trained.dtype != np.uint8 or trained.shape[1:] != (FREQUENCIES**2 // 8,):
         raise ValueError("The model's signatures of its training pictures are damaged.")
     spectrum = spectra(miniatures(source, cache)["grey"])
     if not spectrum.any():  # videos
         return None
-    return _shared(spectrum, np.asarray(trained, np.uint8)) >= MIN_SHARED
+    return _shared(spectrum, trained) >= MIN_SHARED
 
 
 def _shared(spectrum: np.ndarray, trained: np.ndarray) -> np.ndarray:

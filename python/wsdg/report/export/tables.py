@@ -1,5 +1,7 @@
 """Write the kept rows of a table, or of arrays, with their corrected labels."""
 
+import glob
+import json
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +10,16 @@ import pandas as pd
 from scipy import sparse
 
 from wsdg.sources import Source
+from wsdg.sources.parquet import connect, quoted
 
 # Any other table, a workbook too, is written as CSV.
 _FORMATS = {".tsv": ".tsv", ".parquet": ".parquet", ".pq": ".parquet"}
 _FORMATS |= dict.fromkeys((".json", ".jsonl", ".ndjson"), ".jsonl")
 
 
-def write_table(
-    table: pd.DataFrame, suffixes: list[str], source: Source, kept: pd.DataFrame, folder: Path
-) -> pd.Series:
-    """Write a file for each split, in the format that `suffixes` name. Return each row's file."""
+def write_table(table: pd.DataFrame, source: Source, kept: pd.DataFrame, folder: Path) -> pd.Series:
+    """Write a file for each split, in the source's format. Return each row's file."""
+    suffixes = Path(source.table_files[0].name).suffixes if source.table_files else []
     suffix = next(
         (_FORMATS[end] for end in map(str.lower, suffixes[-2:]) if end in _FORMATS), ".csv"
     )
@@ -27,12 +29,9 @@ def write_table(
     for name, rows in corrected.groupby(files):
         path = folder / str(name)
         if suffix == ".parquet":
-            import duckdb
-
-            with duckdb.connect() as database:
-                database.from_df(rows).write_parquet(str(path))
+            _write_parquet(rows, source, set(table) - set(source.label_columns), path)
         elif suffix == ".jsonl":
-            rows.to_json(path, orient="records", lines=True, force_ascii=False, double_precision=15)
+            _write_json_lines(rows, path)
         else:
             rows.to_csv(path, sep=separator, index=False)
     return files
@@ -57,6 +56,27 @@ def write_arrays(source: Source, kept: pd.DataFrame, folder: Path) -> pd.Series:
         else:
             np.savez(folder / str(name), **arrays)
     return files
+
+
+def _write_parquet(rows: pd.DataFrame, source: Source, unchanged: set[str], path: Path) -> None:
+    """The `unchanged` columns are copied from the shards: pandas has no decimals or plain dates."""
+    columns = [f"{'old' if name in unchanged else 'new'}.{quoted(name)}" for name in rows]
+    changed = rows[[name for name in rows if name not in unchanged]].assign(__row=rows.index + 1)
+    shards = [glob.escape(str(file.absolute())) for file in source.table_files]
+    with connect() as database:
+        old = database.read_parquet(shards, hive_partitioning=False, union_by_name=True)
+        database.register("old", old.project("*, row_number() OVER () AS __row"))
+        database.register("new", changed)
+        query = f"SELECT {', '.join(columns)} FROM old JOIN new USING (__row) ORDER BY __row"
+        database.sql(query).write_parquet(str(path))
+
+
+def _write_json_lines(rows: pd.DataFrame, path: Path) -> None:
+    """pandas' own writer rounds to 15 decimal places."""
+    # A JSON string may hold a lone surrogate, and Python's escape for it is JSON's too.
+    with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
+        for record in rows.astype(object).where(rows.notna(), None).to_dict("records"):
+            print(json.dumps(record, ensure_ascii=False), file=file)
 
 
 def _files(kept: pd.DataFrame, suffix: str) -> pd.Series:
