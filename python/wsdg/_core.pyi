@@ -75,16 +75,6 @@ def search_selection(
     privileged_alpha: ArrayLike,
     start_scores: ArrayLike,
 ) -> tuple[NDArray[np.float64], float]: ...
-def spectral_filter(
-    eigenvalues: NDArray[np.float64], penalty: float, order: int
-) -> NDArray[np.float64]: ...
-def choose_penalty(
-    eigenvalues: NDArray[np.float64],
-    energies: NDArray[np.float64],
-    total: float,
-    rows: float,
-    order: int,
-) -> float: ...
 def leave_out(
     scores: NDArray[np.floating],
     targets: NDArray[np.floating],

@@ -37,6 +37,12 @@ def test_a_run_holds_and_writes_what_the_command_does(tmp_path):
     assert by_path["label"].tolist() == list(samples.CLASSES) * 30
 
 
+def test_a_guessed_id_column_names_a_single_new_row(tmp_path):
+    table = pd.read_csv(samples.write_table(tmp_path / "data.csv")).rename(columns={"id": "sku"})
+    model = wsdg.fit(table, reviewed=None).model
+    assert wsdg.predict(model, table[5:6])["id"].tolist() == ["item5"]
+
+
 def test_predict_takes_paths_bytes_and_images_and_caches_none(photos, tmp_path):
     model = wsdg.fit(photos, encoder=save_tiny_encoder(tmp_path / "encoder")).model
     new = samples.write_pictures(tmp_path / "new", each=1, seed=1)
@@ -47,6 +53,7 @@ def test_predict_takes_paths_bytes_and_images_and_caches_none(photos, tmp_path):
         )
     assert list(found) == ["id", "label", "confidence", "in_scope"]
     assert found["label"].tolist() == ["red", "green", "blue"]
+    assert wsdg.predict(model, []).shape == (0, 4)
     assert {path: path.read_bytes() for path in (tmp_path / "cache").rglob("*.sqlite")} == cached
 
 

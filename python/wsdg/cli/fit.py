@@ -88,7 +88,8 @@ def _summarise(findings: Findings, output: Path) -> None:
     say(
         f"{len(items):,} items in {classes} and {domains}: {verdicts.get('ok', 0):,} look right, "
         f"{verdicts.get('mislabelled', 0):,} mislabelled, "
-        f"{verdicts.get('out-of-scope', 0):,} out of scope."
+        f"{verdicts.get('out-of-scope', 0):,} out of scope"
+        + (f", {verdicts['unlabelled']:,} without a label." if "unlabelled" in verdicts else ".")
     )
     if (items["review"] != "").any():
         say(

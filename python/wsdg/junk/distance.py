@@ -110,7 +110,7 @@ def _log_lengths(offsets: np.ndarray) -> np.ndarray:
 
 
 def _log(squared_distances: np.ndarray) -> np.ndarray:
-    """The floor, against a mean squared length of 1, keeps equal rows from being infinitely near."""
+    """The floor, against a mean squared length of 1, keeps equal rows a little apart."""
     return np.log(np.maximum(squared_distances, 0) + 0.01, dtype=float)
 
 

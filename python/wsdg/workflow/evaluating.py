@@ -34,10 +34,15 @@ def evaluate(
         remark(f"Left out: {counted(len(source) - len(labelled), 'item')} without a label.")
         source = source.take(labelled)
 
-    merged = metadata.get("merged", {})
+    merged = {k: v for k, v in metadata.get("merged", {}).items() if isinstance(v, str)}
     labels = [merged.get(name, name) for name in source.labels or []]
     items = pd.DataFrame({"truth": _as_classes(labels, model.classes_, origin)})
     items["predicted"] = spelled(model.predict(features_for(model, source)))
+    if len(model.classes_) == 1:
+        share = (model.in_scope_proba(source.features) >= 0.5).mean()
+        remark(
+            f"The model has one class, so it gives every item that label. In scope: {share:.1%}."
+        )
     if (prior := getattr(model, "name_prior_", None)) is not None:
         by_name = prior.logits(source.features).argmax(axis=1)
         items["by_name"] = spelled(model.classes_[by_name])

@@ -46,10 +46,10 @@ def fit(
     label: str | None = None,
     text: str | None = None,
     no_text: bool = False,
-    describe: Descriptions = (),
+    describe: Descriptions | None = None,
     no_names: bool = False,
     merge: Merges | None = None,
-    reviewed: PathLike | Sequence[PathLike] = (),
+    reviewed: PathLike | Sequence[PathLike] | None = None,
     target: PathLike | pd.DataFrame | None = None,
     encoder: PathLike | None = None,
     domains: int | None = None,
@@ -61,7 +61,9 @@ def fit(
     """Train on a source whose labels may be wrong. The keywords are the options of `wsdg fit`."""
     origin = Path(source if isinstance(source, str | os.PathLike) else "DataFrame")
     inputs = tuple(Path(p) for p in (source, target) if isinstance(p, str | os.PathLike))
-    reviews = [*map(Path, [reviewed] if isinstance(reviewed, str | os.PathLike) else reviewed)]
+    reviews = [
+        *map(Path, [reviewed] if isinstance(reviewed, str | os.PathLike) else reviewed or ())
+    ]
     out = None if output is None else Path(output)
 
     # What can be refused is refused before the embedding, which may take hours.
@@ -83,23 +85,15 @@ def fit(
             raise ValueError(f"{option} is for pictures and videos, and {origin} holds features.")
     if describe and no_names:
         raise ValueError("--describe gives words for the names that --no-names turns off.")
-    words = parse_descriptions(describe, classes)
+    words = parse_descriptions(describe or (), classes)
     if out:
         out.mkdir(parents=True, exist_ok=True)
 
     items, record = reader.embed(items, encoder)
     list_skipped(items, limit=5)
-    metadata: dict[str, Any] = {"encoder": record, "columns": items.columns}
-    metadata["schema"] = items.schema
-    metadata |= column_names(origin, label=label, id=reading.get("id"))
     likeness = compare(items, reading.get("cache"))
-    metadata |= {"signatures": likeness.signatures, "merged": merged}
-    options = (reading | {"text": text}).items()
-    metadata["reading"] = {
-        name: os.fspath(value) if isinstance(value, os.PathLike) else value
-        for name, value in options
-        if value and name in READ_AGAIN
-    }
+    metadata = _how_read(origin, items, label, reading | {"text": text})
+    metadata |= {"encoder": record, "signatures": likeness.signatures, "merged": merged}
     review = Review(items, merged=merged)
     pin_all(review, reviews, out and out / LABELS)
     for note in review.notes:
@@ -134,6 +128,19 @@ def fit(
     if out:
         run.write(out)
     return run
+
+
+def _how_read(
+    origin: Path, items: Source, label: str | None, options: dict[str, Any]
+) -> dict[str, Any]:
+    """What the other commands need in order to read a source as this fit did."""
+    again = {
+        name: os.fspath(value) if isinstance(value, os.PathLike) else value
+        for name, value in options.items()
+        if value and name in READ_AGAIN
+    }
+    roles = column_names(origin, label=label, id=options.get("id") or items.id_column)
+    return {"columns": items.columns, "schema": items.schema, "reading": again, **roles}
 
 
 def _classes(labels: Iterable[str], is_crawl: bool, subject: str) -> set[str]:

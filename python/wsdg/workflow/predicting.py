@@ -47,6 +47,8 @@ def predict(
     metadata = recorded(fitted, encoder)
     reader = Reader(quiet=quiet, **reading)
     source = reader.load_like(items, metadata, fitted.n_features_in_, labelled=False)
+    if not len(source):
+        return pd.DataFrame(columns=COLUMNS)
     features = features_for(fitted, source)
     chances = fitted.predict_proba(features)
     if not quiet and _worth_adapting(fitted, source.features, chances):
