@@ -46,6 +46,7 @@ LIMITS = [
     "arguments:MAX_CLASSES",
     "arguments:MAX_DOMAINS",
     "domains.mixture:MAX_DOMAINS",
+    "held_out.spaces:EXACT_GAUSSIAN_ROWS",
     "held_out.spaces:LANDMARKS",
     "held_out.bags:MAX_ROWS",
     "features.text:MAX_WORDS",
@@ -113,7 +114,8 @@ def test_the_reference_names_every_parameter_and_field():
 @pytest.mark.parametrize(
     ("model", "rows_held"),
     [
-        (WSDGClassifier(), LANDMARKS),
+        (WSDGClassifier(kernel="rbf"), LANDMARKS),
+        (WSDGClassifier(), 1024**2 // 1600),
         (WSDGClassifier(kernel="linear"), 0),
         (WSDGClassifier.published(1, n_domains=1), 0),
         (WSDGClassifier.published(1, n_domains=1, kernel="rbf"), 1600),

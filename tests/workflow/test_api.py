@@ -38,7 +38,9 @@ def test_a_run_holds_and_writes_what_the_command_does(tmp_path):
 
 
 def test_a_guessed_id_column_names_a_single_new_row(tmp_path):
-    table = pd.read_csv(samples.write_table(tmp_path / "data.csv")).rename(columns={"id": "sku"})
+    table = pd.read_csv(samples.write_table(tmp_path / "data.csv")).rename(
+        columns={"id": "item_id"}
+    )
     model = wsdg.fit(table, reviewed=None).model
     assert wsdg.predict(model, table[5:6])["id"].tolist() == ["item5"]
 

@@ -20,23 +20,10 @@ from wsdg.report.merging import Merges, read_merges
 from wsdg.review import Review, pin_all, read_review
 from wsdg.sources import Source
 from wsdg.workflow.naming import Descriptions, parse_descriptions, trust_report
-from wsdg.workflow.reading import Reader, column_names, list_skipped
+from wsdg.workflow.reading import Reader, checked_options, column_names, list_skipped
 from wsdg.workflow.run import Run, check_outputs
 
 PathLike = str | os.PathLike[str]
-
-# The options that `wsdg export` needs to read the source as the fit did.
-READ_AGAIN = (
-    "text",
-    "ignore",
-    "features",
-    "pictures",
-    "sheet",
-    "header",
-    "delimiter",
-    "decimal",
-    "encoding",
-)
 
 
 def fit(
@@ -92,7 +79,7 @@ def fit(
     items, record = reader.embed(items, encoder)
     list_skipped(items, limit=5)
     likeness = compare(items, reading.get("cache"))
-    metadata = _how_read(origin, items, label, reading | {"text": text})
+    metadata = _how_read(origin, items, label, reader.loading | checked_options({"text": text}))
     metadata |= {"encoder": record, "signatures": likeness.signatures, "merged": merged}
     review = Review(items, merged=merged)
     pin_all(review, reviews, out and out / LABELS)
@@ -134,11 +121,7 @@ def _how_read(
     origin: Path, items: Source, label: str | None, options: dict[str, Any]
 ) -> dict[str, Any]:
     """What the other commands need in order to read a source as this fit did."""
-    again = {
-        name: os.fspath(value) if isinstance(value, os.PathLike) else value
-        for name, value in options.items()
-        if value and name in READ_AGAIN
-    }
+    again = {name: value for name, value in options.items() if value and name != "id"}
     roles = column_names(origin, label=label, id=options.get("id") or items.id_column)
     return {"columns": items.columns, "schema": items.schema, "reading": again, **roles}
 
