@@ -114,8 +114,7 @@ def test_the_reference_names_every_parameter_and_field():
 @pytest.mark.parametrize(
     ("model", "rows_held"),
     [
-        (WSDGClassifier(kernel="rbf"), LANDMARKS),
-        (WSDGClassifier(), 1024**2 // 1600),
+        (WSDGClassifier(), LANDMARKS),
         (WSDGClassifier(kernel="linear"), 0),
         (WSDGClassifier.published(1, n_domains=1), 0),
         (WSDGClassifier.published(1, n_domains=1, kernel="rbf"), 1600),
