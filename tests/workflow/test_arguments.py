@@ -100,3 +100,9 @@ def test_a_column_may_be_a_number_and_a_file_of_labels_a_path(table, tmp_path):
     np.save(tmp_path / "y.npy", frame[4].to_numpy(str))
     by_path = wsdg.fit(tmp_path / "X.npy", label=tmp_path / "y.npy", output=tmp_path / "out")
     assert by_path.model.classes_.tolist() == run.model.classes_.tolist()
+
+
+def test_one_new_row_or_none(run, table, model):
+    row = pd.read_csv(table, dtype={"sku": str})[7:8]
+    assert wsdg.predict(run.model, row)["id"].tolist() == ["0007"]
+    assert wsdg.predict(model, []).shape == (0, 4)
