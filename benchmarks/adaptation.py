@@ -18,7 +18,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 from tasks import Task, tasks
 from wsdg import LatentDomains, WSDGClassifier
-from wsdg.classifier import NoSignalWarning
+from wsdg.classifier import NoSignalWarning, UncertainNoiseWarning
 
 DATA_SETS = ["gas_drift", "pacs_dinov2", "office_caltech_surf", "amazon_reviews"]
 
@@ -89,6 +89,7 @@ def main() -> None:
     parser.add_argument("--no-peers", action="store_true", help="skip skada, which takes minutes")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", NoSignalWarning)
+    warnings.simplefilter("ignore", UncertainNoiseWarning)
     rng = np.random.default_rng(arguments.seed)
     indices, before, gains, seconds, costs = [], [], [], [], []
     for name in DATA_SETS:

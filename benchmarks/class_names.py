@@ -6,6 +6,7 @@ DIR holds unpacked crawls: NAME/search/CLASS/, NAME/key.csv and perhaps NAME/tes
 """
 
 import argparse
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +18,7 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.model_selection import StratifiedKFold
 from wsdg import WSDGClassifier
+from wsdg.classifier import UncertainNoiseWarning
 from wsdg.embedding import DEFAULT_ENCODER, embed, text_half
 from wsdg.names import ClassNames, prior
 from wsdg.sources import load_source
@@ -145,6 +147,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="a folder of unpacked crawls")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
+    warnings.simplefilter("ignore", UncertainNoiseWarning)
     crawls = [Crawl.read(key.parent) for key in sorted(arguments.data.glob("*/key.csv"))]
     real = [crawl.pair for crawl in crawls if len(crawl.pair.y_test)]
     others = [task for crawl in crawls for task in crawl.other_shifts()]
