@@ -45,6 +45,16 @@ def test_a_guessed_id_column_names_a_single_new_row(tmp_path):
     assert wsdg.predict(model, table[5:6])["id"].tolist() == ["item5"]
 
 
+@pytest.mark.parametrize(("copies", "kept", "taught"), [(1, 0, 1), (1, 1, 0), (6, 0, 0)])
+def test_dropped_spare_copies_teach_nothing(tmp_path, copies, kept, taught):
+    table = pd.read_csv(samples.write_table(tmp_path / "data.csv", wrong=()))
+    spare = table[:copies].assign(id=[f"copy{row}" for row in range(copies)])
+    verdicts = dict.fromkeys(spare["id"], "drop") | dict.fromkeys(table["id"][:kept], "keep")
+    pd.Series(verdicts, name="review").rename_axis("id").to_csv("review.csv")
+    model = wsdg.fit(pd.concat([table, spare], ignore_index=True), reviewed="review.csv").model
+    assert len(model.label_quality_) == len(table) + taught
+
+
 def test_predict_takes_paths_bytes_and_images_and_caches_none(photos, tmp_path):
     model = wsdg.fit(photos, encoder=save_tiny_encoder(tmp_path / "encoder")).model
     new = samples.write_pictures(tmp_path / "new", each=1, seed=1)

@@ -14,7 +14,7 @@ from wsdg.embedding import text_half
 from wsdg.messages import counted, remark
 from wsdg.names import ClassNames
 from wsdg.outputs import LABELS
-from wsdg.report.copies import compare
+from wsdg.report.copies import Likeness, compare
 from wsdg.report.findings import collect
 from wsdg.report.merging import Merges, read_merges
 from wsdg.review import Review, pin_all, read_review
@@ -24,6 +24,8 @@ from wsdg.workflow.reading import Reader, checked_options, column_names, list_sk
 from wsdg.workflow.run import Run, check_outputs
 
 PathLike = str | os.PathLike[str]
+
+FEW_COPIES = 5  # so many drops of copies are taken as a search for copies, and not for junk
 
 
 def fit(
@@ -99,9 +101,7 @@ def fit(
     settings = {"n_domains": domains, "kernel": kernel, "random_state": seed, "n_jobs": jobs}
     model = WSDGClassifier(crawl=is_crawl, verbose=False if reader.quiet else "auto")
     model.set_params(**{name: value for name, value in settings.items() if value is not None})
-    dropped = np.array([row for row in review.dropped() if review.given[row]], np.intp)
-    spare = likeness.has_copy(dropped, review.rows())  # a spare copy of a kept picture is no junk
-    _train(model, review, dropped[~spare], names, use_text=not no_text)
+    _train(model, review, _dropped_as_wrong(review, likeness), names, use_text=not no_text)
     if names and not no_names:
         reader.note(trust_report(model))
     if (items.captions or items.privileged is not None) and not no_text:
@@ -135,6 +135,17 @@ def _classes(labels: Iterable[str], is_crawl: bool, subject: str) -> set[str]:
             f"{subject} only one class, {classes.pop()!r}. Training on features needs two or more."
         )
     return classes
+
+
+def _dropped_as_wrong(review: Review, likeness: Likeness) -> np.ndarray:
+    """The dropped rows that say something about their like, which a spare copy does not."""
+    dropped = np.array([row for row in review.dropped() if review.given[row]], np.intp)
+    spare = likeness.has_copy(dropped, review.rows())
+    if spare.sum() < FEW_COPIES:
+        spare = likeness.has_copy(
+            dropped, np.intersect1d(review.rows(), list(review.verdicts)).astype(np.intp)
+        )
+    return dropped[~spare]
 
 
 def _train(
