@@ -170,3 +170,11 @@ def test_an_array_serves_once(path):
 
     with pytest.raises(ValueError, match="damaged"):
         wsdg.load(rewrite(path, repeat))
+
+
+def test_a_missing_number_is_refused(path):
+    def clear(manifest, _):
+        manifest["state"]["source"]["source_summary"]["spread"] = None
+
+    with pytest.raises(ValueError, match="damaged"):
+        wsdg.load(rewrite(path, clear))

@@ -27,7 +27,7 @@ def check_parts(model: BaseClassifier) -> None:
         (source.means, (n_classes, n_features)),
         (source.spread, ()),
     )
-    if not np.isfinite(source.shares @ np.square(source.means, dtype=float)).all():
+    if not np.isfinite(source.shares @ np.square(source.means, dtype=float) + source.spread).all():
         raise ValueError("its summary of the training rows is not finite")
 
     # Predicting uses every other part. Three rows show an array that broadcasts against one.
