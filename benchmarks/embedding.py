@@ -104,7 +104,7 @@ def save_video(path: Path) -> None:
     scene = next(made_pictures((1280 + 1500, 720)))
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", 25, options={"preset": "ultrafast"})
-        stream.width, stream.height = 1280, 720
+        stream.codec_context.width, stream.codec_context.height = 1280, 720
         for left in range(1500):
             view = np.ascontiguousarray(scene[:, left : left + 1280])
             container.mux(stream.encode(av.VideoFrame.from_ndarray(view, "rgb24")))

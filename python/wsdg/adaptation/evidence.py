@@ -12,6 +12,8 @@ import numpy as np
 from scipy.special import softmax
 
 from wsdg.domains.residuals import class_means, spread_of, times
+from wsdg.features.blocks import blocks
+from wsdg.features.threads import each
 
 MIN_ROWS = 40
 MIN_SHIFT = 1.4  # squared shift of the mean, against what sampling alone would give
@@ -35,9 +37,10 @@ class SourceSummary(NamedTuple):
     def of(cls, X: Any, posteriors: np.ndarray) -> SourceSummary:
         """Summarise dense or CSR rows, given their (rows, classes) weights."""
         sizes = posteriors.sum(axis=0, dtype=float) + 1e-9
-        totals = times(X.T, np.c_[posteriors, np.ones(len(posteriors), posteriors.dtype)]).T
-        spread = spread_of(X, totals[-1] / len(posteriors))
-        return cls(totals[:-1] / sizes[:, None], sizes, np.array(spread))
+        parts = blocks(*posteriors.shape)
+        totals = sum(each(lambda block: times(X[block].T, posteriors[block]).T, parts))
+        mean = times(X.T, np.ones(len(posteriors))) / len(posteriors)
+        return cls(totals / sizes[:, None], sizes, np.array(spread_of(X, mean)))
 
     @property
     def shares(self) -> np.ndarray:

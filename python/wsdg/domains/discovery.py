@@ -23,6 +23,7 @@ from wsdg.domains.residuals import (
     residuals_along,
     times,
 )
+from wsdg.features.blocks import row_argmax
 
 SAMPLE_ROWS = 1500
 SAMPLE_CLASSES = 30
@@ -65,7 +66,7 @@ def discover_domains(
     if count is not None and count > X.shape[0]:
         raise ValueError(f"n_domains={count} is more than the rows: n_samples={X.shape[0]}.")
     rng = check_random_state(random_state)
-    codes = posteriors.argmax(axis=1)
+    codes = row_argmax(posteriors)
     confidence = posteriors[np.arange(len(codes)), codes]
     rows = _sample(codes, confidence, count or 1, rng)
     gate = _cluster_into_gate(X[rows], relabel(codes[rows]), count, rng)

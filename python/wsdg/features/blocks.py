@@ -20,6 +20,11 @@ def blocks(n_rows: int, width: int) -> Iterator[slice]:
     return (slice(first, first + step) for first in range(0, n_rows, step))
 
 
+def row_argmax(matrix: np.ndarray) -> np.ndarray:
+    """`matrix.argmax(axis=1)`, which would first copy the whole of a view such as `[:, :-1]`."""
+    return np.concatenate([matrix[block].argmax(axis=1) for block in blocks(*matrix.shape)])
+
+
 def working_type(X: Any) -> np.dtype:
     """float32 where that holds X's values exactly, and float64 otherwise."""
     return np.dtype(np.float32 if np.can_cast(X.dtype, np.float32) else np.float64)

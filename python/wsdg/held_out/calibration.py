@@ -9,7 +9,8 @@ from wsdg.held_out.likelihood import Noise
 from wsdg.held_out.noise import MAX_ITER, TOL, NoiseModel, fit_noise
 from wsdg.held_out.posterior import LabelPosterior
 
-SAMPLE_ROWS, SAMPLE_ROWS_PER_CLASS, SAMPLE_CELLS = 4000, 80, 2_000_000
+SAMPLE_ROWS, SAMPLE_ROWS_PER_CLASS, SAMPLE_CELLS = 4000, 80, 1_000_000
+LEAST_ROWS = 1000
 
 
 class Calibrator:
@@ -23,7 +24,7 @@ class Calibrator:
         max_iter: int = MAX_ITER,
     ) -> None:
         wanted = max(SAMPLE_ROWS_PER_CLASS * posterior.n_states, SAMPLE_ROWS)
-        wanted = min(wanted, SAMPLE_CELLS // posterior.n_states)
+        wanted = min(wanted, max(SAMPLE_CELLS // posterior.n_states, LEAST_ROWS))
         self.sample = sample_rows(np.arange(len(posterior.labels)), wanted, rng)
         self._posterior, self._fit = posterior, partial(fit_noise, tol=tol, max_iter=max_iter)
         self.n_iter, self.converged = 0, True

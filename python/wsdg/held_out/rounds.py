@@ -7,7 +7,7 @@ import numpy as np
 
 from wsdg import constants
 from wsdg.features.blocks import Block, blocks
-from wsdg.features.threads import for_each
+from wsdg.features.threads import each, for_each
 from wsdg.held_out.calibration import Calibrator
 from wsdg.held_out.evidence import Evidence, held_out_scores
 from wsdg.held_out.likelihood import Noise
@@ -59,8 +59,8 @@ def calibrate_evenly(
     class that has lost rows to another would go on losing them from round to round.
     """
     parts, soft = blocks(*posterior.chances.shape), posterior.targets(constants.GIVEN_SHARE)
-    sums = [posterior.weights[block].astype(scores.dtype) @ soft(block) for block in parts]
-    sizes = np.sum(sums, axis=0)[:-1] / len(posterior.distinct) + 1e-12
+    sums = each(lambda block: posterior.weights[block].astype(scores.dtype) @ soft(block), parts)
+    sizes = np.sum(list(sums), axis=0)[:-1] / len(posterior.distinct) + 1e-12
     wrong = 1 - np.average(posterior.quality(), weights=posterior.weights)
     # With the given sizes, so that a class that another has swallowed is not taken as rare.
     middling = (sizes + posterior.frequencies) / 2

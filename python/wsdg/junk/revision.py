@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from wsdg.features.blocks import blocks
+from wsdg.features.blocks import blocks, row_argmax
 from wsdg.features.rows import Rows
 from wsdg.features.training import Training
 from wsdg.held_out.priors import eta_shifts
@@ -64,7 +64,7 @@ def revise(
     verified = np.where(codes >= 0, verified, np.nan)
     judged = ~np.isnan(verified)
     _unpin(solution, rows, codes, np.flatnonzero(judged | (crawl and not solution.found_signal)))
-    likeliest = np.where(verified == 1, codes, posterior[:, :-1].argmax(axis=1))
+    likeliest = np.where(verified == 1, codes, row_argmax(posterior[:, :-1]))
     usable = training.index[verified[training.index] != 0]
     least = PICTURES_PER_CLASS if crawl else ROWS_PER_CLASS
     sample = sample_by_class(usable if len(usable) else training.index, likeliest, least, rng)
