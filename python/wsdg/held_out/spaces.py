@@ -54,10 +54,15 @@ def choose_bases(
     else:
         gamma, on_trial = gamma or 1.0, False
     parts = dict.fromkeys(("linear", "rbf") if kernel == "auto" else (kernel,), landmarks)
-    if on_trial and not significantly_better(trial.hits(rows, "rbf", gamma), trial.hits(rows)):
+    is_large = len(posterior.distinct) > ALWAYS_GAUSSIAN_ROWS
+    # On many rows the Gaussian part costs ten times the rest, so a second sample must agree.
+    if on_trial and not (
+        trial.favours_gaussian(rows, gamma)
+        and (not is_large or _Trial(posterior, rng).favours_gaussian(rows, gamma))
+    ):
         count = EXACT_GAUSSIAN_ROWS**2 // len(posterior.distinct)
         parts["rbf"] = _even_sample(landmarks, posterior.labels, count, rng)
-        if len(posterior.distinct) > ALWAYS_GAUSSIAN_ROWS:
+        if is_large:
             del parts["rbf"]
     build = each if len(rows) == len(landmarks) else map  # larger bases have blocks to share out
     return list(build(lambda k: Basis(rows, posterior.weights, parts[k], k, gamma), parts))
@@ -82,6 +87,9 @@ class _Trial:
         _, self._labels, counts = np.unique(labels[self.rows], False, True, True)
         self._targets = np.eye(len(counts))[self._labels]
         self._weights = (counts.mean() / counts)[self._labels]
+
+    def favours_gaussian(self, rows: Rows, gamma: float) -> bool:
+        return significantly_better(self.hits(rows, "rbf", gamma), self.hits(rows))
 
     def hits(self, rows: Rows, kernel: Kernel = "linear", gamma: float = 1.0) -> np.ndarray:
         """Each row's part in the balanced accuracy."""
