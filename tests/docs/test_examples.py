@@ -45,6 +45,7 @@ def test_readme(with_pictures):
 
     assert misjudged(table("out/labels.csv")) <= 1
     assert Path("out/report.html").is_file()
+    assert {path.name for path in Path("clean/test").iterdir()} == set(CLASSES)
     written = re.search(r"Wrote .* to (.+)\.$", ran.printed["predict"])
     printed = io.StringIO(ran.printed["predict"][ran.printed["predict"].find("id,label") :])
     assert accuracy(table(written[1] if written else printed)["label"]) == 1
