@@ -13,6 +13,11 @@ X_new, y_new, _ = pictures(240, backdrops=1, seed=1)
 X_own, y_own, _ = pictures(240, backdrops=0, seed=2)
 
 
+def without_names(model):
+    with threads(1):  # as in a prediction: BLAS rounds differently on more threads
+        return softmax(model.decision_.logits(X_new)[:, :6], axis=1)
+
+
 @pytest.fixture(scope="module")
 def plain():
     return WSDGClassifier().fit(X, y)
@@ -34,14 +39,14 @@ def test_names_carry_a_model_to_a_new_domain_at_no_cost_on_its_own(plain, named)
 def test_codes_and_wrong_names_leave_the_classifier_as_it_is(words):
     model = WSDGClassifier().fit(X, y, names=names(**dict(zip(CLASSES, words, strict=True))))
     assert not model.name_prior_.used.any()
-    own = softmax(model.decision_.logits(X_new)[:, :6], axis=1)
+    own = without_names(model)
     np.testing.assert_allclose(model.predict_proba(X_new), own)
 
 
 def test_a_poor_name_takes_no_part_and_its_class_keeps_its_chance():
     model = WSDGClassifier().fit(X, y, names=names(cat="c2"))
     assert CLASSES[~model.name_prior_.used].tolist() == ["cat"]
-    own = softmax(model.decision_.logits(X_new)[:, :6], axis=1)
+    own = without_names(model)
     np.testing.assert_allclose(model.predict_proba(X_new)[:, 2], own[:, 2], atol=1e-9)
     assert model.score(X_own, y_own) > 0.99
 
