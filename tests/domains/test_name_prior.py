@@ -5,6 +5,7 @@ from scipy.special import log_softmax, softmax
 from sklearn.linear_model import Ridge
 from wsdg import WSDGClassifier, load, save
 from wsdg.domains.held_out import PENALTY, centred, held_out_logits, quarters
+from wsdg.features.threads import threads
 from wsdg.names.prior import TOLL, _weigh
 
 # In the crawl each class has its own backdrop. In the new domain it has the next class's.
