@@ -7,11 +7,10 @@ from typing import Any, Self
 import numpy as np
 from tqdm import tqdm
 
-from wsdg.arguments import check_features, check_verified
+from wsdg.arguments import check_verified
 from wsdg.domains.styles import named_domains
 from wsdg.estimator import BaseClassifier
 from wsdg.features.maps import Kernel
-from wsdg.features.threads import threads
 from wsdg.features.training import Training
 from wsdg.held_out.fit import STEPS, fit_held_out
 from wsdg.junk import CrawlScope, picture_weights, revise
@@ -154,14 +153,6 @@ class WSDGClassifier(BaseClassifier):
         self.domain_names_ = found.names
         return replace(solution, domains=found.memberships, typicality=found.typicality)
 
-    def in_scope_proba(self, X: Any) -> np.ndarray:
-        """The chance that each row belongs to any of the classes."""
-        chances = super().in_scope_proba(X)
-        if self.scope_ is None:
-            return chances
-        with threads(self.n_jobs):
-            return np.minimum(chances, self.scope_.in_scope(check_features(self, X, reset=False)))
-
     @property
     def name_trust_(self) -> np.ndarray:
         names = self.scope_.names if isinstance(self.scope_, CrawlScope) else None
@@ -187,6 +178,10 @@ class WSDGClassifier(BaseClassifier):
             posterior = solution.posterior[training.index]
             self.name_prior_ = fit_name_prior(training, solution.decision, posterior)
         return reasons
+
+    def _in_scope(self, X: Any) -> np.ndarray:
+        chances = super()._in_scope(X)
+        return chances if self.scope_ is None else np.minimum(chances, self.scope_.in_scope(X))
 
     def _unadapted_logits(self, X: Any) -> np.ndarray:
         logits = super()._unadapted_logits(X)

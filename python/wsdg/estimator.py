@@ -132,8 +132,9 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
     def in_scope_proba(self, X: Any) -> np.ndarray:
         """The chance that each row belongs to any of the classes."""
         check_is_fitted(self)
+        X = check_features(self, X, reset=False)
         with threads(self.n_jobs):
-            return self.decision_.in_scope(check_features(self, X, reset=False), len(self.classes_))
+            return self._in_scope(X)
 
     def label_issues(self) -> pd.DataFrame:
         """Every training row, worst first, keyed by X's index.
@@ -222,6 +223,9 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
             if self.adaptation_ is not None:
                 logits = self.adaptation_.apply(Rows.of(X, self.decision_.scaler).points(), logits)
         return logits
+
+    def _in_scope(self, X: Any) -> np.ndarray:
+        return self.decision_.in_scope(X, len(self.classes_))
 
     def _unadapted_logits(self, X: Any) -> np.ndarray:
         return self.decision_.logits(X)[:, : len(self.classes_)]

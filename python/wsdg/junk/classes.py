@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
 from wsdg.features.blocks import sample_rows
 
@@ -40,8 +39,3 @@ def sample_by_class(
         split_by_class(rows, codes[rows], n_classes),
     )
     return np.sort(np.concatenate([sample_rows(part, count, rng) for part in parts]))
-
-
-def text_logits(X: np.ndarray, columns: tuple[int, int], vectors: np.ndarray) -> np.ndarray:
-    """(rows, prompts), for prompt vectors that already carry the encoder's scale."""
-    return normalize(X[:, slice(*columns)]) @ vectors.T

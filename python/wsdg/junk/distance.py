@@ -19,9 +19,9 @@ from wsdg.features.threads import each
 from wsdg.junk.classes import by_class
 
 FAR = 3.0  # deviations of the log distance between classes, at which a row is as likely junk as not
+SLOPE = 2.5  # log-odds for each such deviation
 NEAR_SHARE = 0.8  # of the rows, which set the units
 GLIMPSE_ROWS = 200
-SLOPE = 2.5  # log-odds for each such deviation
 CENTRES, ROWS_PER_CENTRE, LEAST_ROWS = 256, 6, 3
 HELD_OUT_SHARE = 0.95  # of the held-out rows, which are within the radius
 

@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wsdg.junk.classes import by_class, text_logits
+from wsdg.junk.classes import by_class
 from wsdg.junk.style import DOCUMENTS
-from wsdg.names import PHOTO, ClassNames
+from wsdg.names import PHOTO, ClassNames, text_products
 
 THINGS = (
     *("a person", "a crowd of people", "a building", "a landscape", "a street", "a room", "a car"),
@@ -42,8 +42,8 @@ class NameMargin(NamedTuple):
     def of(cls, X: np.ndarray, codes: np.ndarray, classes: np.ndarray, names: ClassNames) -> Self:
         vectors = names.text.scale * names.of_classes(classes)
         things = names.scaled([*map(PHOTO.format, THINGS), *(f"{kind}." for kind in DOCUMENTS)])
-        own = text_logits(X, names.span, vectors)[np.arange(len(X)), codes]
-        rivals = text_logits(X, names.span, things)
+        own = text_products(X, names.span, vectors)[np.arange(len(X)), codes]
+        rivals = text_products(X, names.span, things)
         leads, usual = own[:, None] - rivals, by_class(rivals, codes, len(classes), 0.5)
         lead = by_class(np.sort(leads)[:, SYNONYMS], codes, len(classes), BEST_SHARE)
         trust = np.interp(lead, TRUST_RANGE, (0, 1)) * vectors.any(axis=1)
@@ -53,17 +53,17 @@ class NameMargin(NamedTuple):
 
     def margins(self, X: np.ndarray) -> np.ndarray:
         """(rows, classes)"""
-        things = text_logits(X, self.columns, self.things).astype(float)
+        things = text_products(X, self.columns, self.things).astype(float)
         top = things.max(axis=1, keepdims=True)
         rivals = top + np.log(np.exp(things - top) @ np.exp(-self.allowances.T))
-        return text_logits(X, self.columns, self.names) - rivals
+        return text_products(X, self.columns, self.names) - rivals
 
     def log_odds(self, X: np.ndarray) -> np.ndarray:
         return self.trust * (self.weights[0] * self.margins(X) + self.weights[1])
 
     def reasons(self, X: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """The thing that a row is most like, if its class is not, or ""."""
-        things = text_logits(X, self.columns, self.things[: len(THINGS)])
+        things = text_products(X, self.columns, self.things[: len(THINGS)])
         best = things.argmax(axis=1)
         excess = things.max(axis=1) - self.usual[codes, best]
         words = np.array([f"looks like {thing}" for thing in THINGS], object)[best]

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from wsdg.junk.classes import by_class, text_logits
-from wsdg.names import ClassNames
+from wsdg.junk.classes import by_class
+from wsdg.names import ClassNames, text_products
 
 DOCUMENTS = (
     *("a chart", "a diagram", "an infographic", "a logo", "a page of text", "a screenshot"),
@@ -42,7 +42,7 @@ class Style(NamedTuple):
     def measure(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's lead as a document, and its chance of being a depiction and not a photo."""
         document, depiction, photo = (
-            logsumexp(text_logits(X, self.columns, vectors), axis=1)
+            logsumexp(text_products(X, self.columns, vectors), axis=1)
             for vectors in (self.documents, self.depictions, self.photos)
         )
         return document - np.logaddexp(depiction, photo), expit(depiction - photo)
@@ -54,5 +54,7 @@ class Style(NamedTuple):
 
     def reasons(self, X: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """The kind of document, or "" for a picture."""
-        kinds = np.array(DOCUMENTS, object)[text_logits(X, self.columns, self.documents).argmax(1)]
+        kinds = np.array(DOCUMENTS, object)[
+            text_products(X, self.columns, self.documents).argmax(1)
+        ]
         return np.where(self.measure(X)[0] > self.allowances[codes], kinds, "")

@@ -63,5 +63,10 @@ class ClassNames:
 
     def cosines(self, X: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         """(rows, vectors)"""
-        columns, vectors = self.text.columns, vectors.astype(np.float32)
-        return np.concatenate([normalize(X[b, columns]) @ vectors.T for b in blocks(*X.shape)])
+        return text_products(X, self.span, vectors.astype(np.float32))
+
+
+def text_products(X: np.ndarray, span: tuple[int, int], vectors: np.ndarray) -> np.ndarray:
+    """(rows, vectors): cosines with unit vectors, and logits with those that carry the scale."""
+    columns = slice(*span)
+    return np.concatenate([normalize(X[b, columns]) @ vectors.T for b in blocks(*X.shape)])

@@ -17,13 +17,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp
-from sklearn.preprocessing import normalize
 
 from wsdg.domains.held_out import centred, held_out_logits, quarters
-from wsdg.features.blocks import blocks, sample_rows
+from wsdg.features.blocks import sample_rows
 from wsdg.features.decision import DecisionFunction
 from wsdg.features.rows import Rows
 from wsdg.features.training import Training
+from wsdg.names.class_names import text_products
 
 SAMPLE_ROWS, SAMPLE_ROWS_PER_CLASS = 4000, 30
 TOLL = 0.03  # log loss for each unit of the standard deviation of a row's logits
@@ -44,8 +44,8 @@ class NamePrior(NamedTuple):
 
     def logits(self, X: Any) -> np.ndarray:
         """The (rows, classes) logits of the names alone."""
-        columns = slice(self.first_column, self.first_column + self.vectors.shape[1])
-        return np.concatenate([normalize(X[b, columns]) @ self.vectors.T for b in blocks(*X.shape)])
+        span = self.first_column, self.first_column + self.vectors.shape[1]
+        return text_products(X, span, self.vectors)
 
     def apply(self, X: Any, logits: np.ndarray) -> np.ndarray:
         """Join the names to the classifier's (rows, classes) logits for rows X."""

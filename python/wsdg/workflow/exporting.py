@@ -27,10 +27,8 @@ from wsdg.sources.formats import WRITING, from_frame, original_table
 from wsdg.sources.source import listed
 from wsdg.spreadsheet import csv_bytes
 from wsdg.storage import load
-from wsdg.workflow.reading import OPTIONS, Reader, checked_options
+from wsdg.workflow.reading import OPTIONS, PathLike, Reader, as_paths, checked_options
 from wsdg.workflow.run import Run
-
-PathLike = str | os.PathLike[str]
 
 MANIFEST = "manifest.csv"
 MANIFEST_COLUMNS = ["id", "given_label", "label", "split", "file", "decided_by", "left_out"]
@@ -74,9 +72,7 @@ def export(
     review = Review(items, merged=merged_labels(found, items))
     entries = _entries(listing) if labels_file is None else read_entries(labels_file)[0]
     review.pin(entries, Path(name), must_match=False)
-    for path in map(
-        Path, [reviewed] if isinstance(reviewed, str | os.PathLike) else reviewed or ()
-    ):
+    for path in as_paths(reviewed):
         if gone := review.pin(read_review(path), path):
             remark(f"Warning: {path} names {counted(len(gone), 'item')} no longer there.")
     decided = decide(found, review, unique).assign(split="", file="")

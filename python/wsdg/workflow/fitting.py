@@ -20,10 +20,15 @@ from wsdg.report.merging import Merges, read_merges
 from wsdg.review import Review, pin_all, read_review
 from wsdg.sources import Source
 from wsdg.workflow.naming import Descriptions, parse_descriptions, trust_report
-from wsdg.workflow.reading import Reader, checked_options, column_names, list_skipped
+from wsdg.workflow.reading import (
+    PathLike,
+    Reader,
+    as_paths,
+    checked_options,
+    column_names,
+    list_skipped,
+)
 from wsdg.workflow.run import Run, check_outputs
-
-PathLike = str | os.PathLike[str]
 
 FEW_COPIES = 5  # so many drops of copies are taken as a search for copies, and not for junk
 
@@ -50,9 +55,7 @@ def fit(
     """Train on a source whose labels may be wrong. The keywords are the options of `wsdg fit`."""
     origin = Path(source if isinstance(source, str | os.PathLike) else "DataFrame")
     inputs = tuple(Path(p) for p in (source, target) if isinstance(p, str | os.PathLike))
-    reviews = [
-        *map(Path, [reviewed] if isinstance(reviewed, str | os.PathLike) else reviewed or ())
-    ]
+    reviews = as_paths(reviewed)
     out = None if output is None else Path(output)
 
     # What can be refused is refused before the embedding, which may take hours.

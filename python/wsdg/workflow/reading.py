@@ -1,7 +1,7 @@
 """The step from a source to its features."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,8 @@ from wsdg.messages import counted, remark
 from wsdg.sources import Source, load_source
 from wsdg.sources.arrays import ARRAY_SUFFIXES
 from wsdg.sources.formats import WRITING
+
+PathLike = str | os.PathLike[str]
 
 # The options that say how to read a source.
 _SEVERAL = ("ignore", "features", "header")
@@ -166,6 +168,11 @@ def _as_list(items: Any) -> list[Any]:
             f"not {type(items).__name__}. For a matrix of features, call the model's own predict."
         )
     return list(items)
+
+
+def as_paths(given: PathLike | Sequence[PathLike] | None) -> list[Path]:
+    """The value of a repeatable option: none, one path or several."""
+    return [*map(Path, [given] if isinstance(given, str | os.PathLike) else given or ())]
 
 
 def list_skipped(source: Source, limit: int | None = None) -> None:
